@@ -1,0 +1,1 @@
+"""Calibrate the judge, prove checks, shrink failures and draft simulations."""

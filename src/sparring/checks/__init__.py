@@ -1,0 +1,1 @@
+"""Answer questions about a transcript, one file per kind of answerer."""

@@ -1,0 +1,1 @@
+"""The simulated user, the turn loop and its endings."""

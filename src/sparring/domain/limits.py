@@ -1,0 +1,9 @@
+"""The sizes past which Sparring refuses."""
+
+FILE_BYTES = 1_000_000
+NESTING = 50
+QUESTIONS = 200
+TURNS = 200
+RUNS = 500
+REPLY_BYTES = 10_000_000
+PATTERN_SECONDS = 2

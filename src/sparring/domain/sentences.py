@@ -1,0 +1,59 @@
+"""Quotes: the sentences of a reply, and how an event reads as evidence."""
+
+import json
+import re
+import unicodedata
+from typing import Any
+
+from sparring.domain.transcript import Event
+
+_BOUNDARY = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
+_LONGEST_QUOTE = 400
+
+
+def fold(text: str) -> str:
+    """The text with case and Unicode form ignored."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for part in _BOUNDARY.split(text) if (sentence := part.strip())]
+
+
+def sentence_at(text: str, start: int, end: int) -> str:
+    """The sentences that hold `text[start:end]`, exactly as written, and of a readable length."""
+    left = max(0, start - _LONGEST_QUOTE // 2)
+    right = min(len(text), min(end, start + _LONGEST_QUOTE) + _LONGEST_QUOTE // 2)
+    for boundary in _BOUNDARY.finditer(text, left, right):
+        if boundary.end() <= start:
+            left = boundary.end()
+        elif boundary.start() >= end:
+            right = boundary.start()
+            break
+    return text[left:right].strip()
+
+
+def sentence_with(text: str, wanted: str) -> str | None:
+    """The sentence in which `wanted` stands, ignoring case and Unicode form."""
+    folded, needle = fold(text), fold(wanted)
+    start = folded.find(needle)
+    if start < 0:
+        return None
+    if len(folded) == len(text):
+        return sentence_at(text, start, start + len(needle))
+    # Folding moved the offsets, so look sentence by sentence.
+    holder = next((s for s in sentences(text) if needle in fold(s)), text)
+    return holder[: 2 * _LONGEST_QUOTE]
+
+
+def describe_event(event: Event) -> str:
+    """An event as it is quoted: `issueRefund({"amount": 89})`, `read catalogue`."""
+    if event.kind == "tool":
+        return f"{event.name}({'' if event.args is None else as_json(event.args)})"
+    return f"{'wrote' if event.kind == 'write' else event.kind} {event.name}"
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,1 @@
+"""What the app did: the recorder's listener and the OTLP receiver."""

@@ -1,0 +1,1 @@
+"""Runs and trials, durable as they end."""

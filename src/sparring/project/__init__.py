@@ -1,0 +1,1 @@
+"""Find, read, shape-check and save a user's files."""

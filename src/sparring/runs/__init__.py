@@ -1,0 +1,1 @@
+"""Plan a run, play it, and gate on it."""

@@ -1,0 +1,1 @@
+"""Fabricated tools, world state, isolation and MCP."""
