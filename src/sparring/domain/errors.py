@@ -28,7 +28,11 @@ class ModelError(SparringError):
 
 
 class ModelRefusedError(ModelError):
-    """No retry can help (a bad key, exhausted quota, the cost cap), so the run stops."""
+    """No retry can help (a bad key, exhausted quota), so the run stops."""
+
+
+class OverBudgetError(ModelRefusedError):
+    """The run has spent what it may. A trial that meets this is left unplayed."""
 
 
 class BrokenQuestionError(SparringError):

@@ -73,6 +73,24 @@ class Question(Settings, frozen=True, kw_only=True):
                 return name
         return "judge"
 
+    @property
+    def patterns(self) -> list[str]:
+        """Every JavaScript pattern that it uses."""
+        patterns = [self.matches, self.arg.matches if self.arg else None]
+        patterns += map(pattern_in, (self.args or {}).values())
+        return [pattern for pattern in patterns if pattern is not None]
+
+    @property
+    def tools_named(self) -> list[str]:
+        return [name for name in (self.tool, self.after, self.arg and self.arg.tool) if name]
+
+
+def pattern_in(wanted: Any) -> str | None:
+    """The pattern of an `args` value that is written as `{matches: REGEX}`."""
+    if isinstance(wanted, dict) and wanted.keys() == {"matches"}:
+        return str(wanted["matches"])
+    return None
+
 
 class Criterion(Settings, frozen=True, kw_only=True):
     """A statement that the judge checks after each reply."""

@@ -2,6 +2,9 @@
 
 import asyncio
 import errno
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -87,3 +90,16 @@ def excerpt(body: bytes | str, length: int = 300) -> str:
         return line
     cut = max(line.rfind(mark, 0, length) for mark in ' ",<>')
     return f"{line[: max(cut, 0)]} ..."
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks to be left alone for."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["Retry-After"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["Retry-After"]).timestamp() - time.time())
+    return None

@@ -1,0 +1,175 @@
+"""Ask a model: retries, validation and counting, written once above the providers."""
+
+import asyncio
+import json
+import random
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from sparring.domain.config.model import ModelConfig
+from sparring.domain.errors import ModelError, ModelRefusedError
+from sparring.domain.usage import Meter, Role, Spend
+from sparring.llm.budget import Budget
+from sparring.llm.prices import Pricer, pricer_for
+from sparring.llm.throttle import Throttle
+from sparring.llm.types import (
+    ChatMessage,
+    Completion,
+    Provider,
+    Request,
+    TryAgainError,
+    UnreadableError,
+)
+from sparring.support.http import excerpt
+
+T = TypeVar("T")
+
+ANSWER_ATTEMPTS = 3
+OUTAGE_ATTEMPTS = 4
+RATE_LIMIT_ATTEMPTS = 6
+FIRST_PAUSE = 0.25
+LONGEST_PAUSE = 60.0
+_REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+
+
+class Model:
+    """One model, shared by every trial and role of a run."""
+
+    def __init__(self, kind: str, name: str, config: ModelConfig, provider: Provider) -> None:
+        self.kind, self.config, self.provider = kind, config, provider
+        self.name = f"{kind}:{name}"
+        self.throttle = Throttle()
+        self.refusal: str | None = None
+        """Once it has refused for good, no trial sends it another request."""
+        self.last_refused: int | None = None
+        """The throttle's count of answers when a request last gave up on a rate limit."""
+
+    @cached_property
+    def pricer(self) -> Pricer | None:
+        return pricer_for(self.kind, self.name.partition(":")[2], self.config)
+
+
+class Llm:
+    """One model in one role, counting into one trial's meter."""
+
+    def __init__(self, model: Model, role: Role, meter: Meter, budget: Budget) -> None:
+        self._model, self._role, self._meter, self._budget = model, role, meter, budget
+        self.name, self.provider = model.name, model.provider
+        self.embedded = model.kind == "local"
+
+    async def ask(self, request: Request, read: Callable[[Completion], T]) -> T:
+        """What `read` makes of an answer. If it raises `UnreadableError`, the model is told why."""
+        attempt = request
+        for _ in range(ANSWER_ATTEMPTS):
+            completion = await self._complete(attempt)
+            try:
+                if completion.unusable:
+                    raise UnreadableError(completion.unusable)
+                return read(completion)
+            except UnreadableError as error:
+                complaint = str(error)
+            note = f"(Your last answer could not be used: {complaint}. Answer again.)"
+            again = [*request.messages, {"role": "user", "content": note}]
+            attempt = replace(request, messages=again)
+        said = f"; it said: {excerpt(completion.text, 200)}" if completion.text else ""
+        raise ModelError(f"{self._who} gave no usable answer: {complaint}{said}")
+
+    async def ask_json(
+        self,
+        messages: list[ChatMessage],
+        schema: dict[str, Any],
+        read: Callable[[Any], T],
+        varied: bool = False,
+    ) -> T:
+        request = Request(messages=messages, schema=schema, varied=varied)
+        return await self.ask(request, lambda completion: read(parse_json(completion.text)))
+
+    def count(self, input_tokens: int | None, output_tokens: int, cached_tokens: int = 0) -> None:
+        pricer = self._model.pricer
+        cost = None
+        if pricer and input_tokens is not None:
+            cost = pricer(input_tokens, cached_tokens, output_tokens)
+        self._meter.add(self._role, Spend(1, input_tokens or 0, output_tokens, cost))
+        self._budget.charge(self.name, cost)
+
+    @property
+    def _who(self) -> str:
+        return f"the {self._role} model {self.name}"
+
+    async def _complete(self, request: Request) -> Completion:
+        throttle = self._model.throttle
+        outages = limits = 0
+        while True:
+            answers_before = throttle.answers
+            async with throttle:
+                try:
+                    return await self._attempt(request)
+                except TryAgainError as error:
+                    if not error.limited:
+                        outages += 1
+                    else:  # a rate limit counts only while no trial is getting through
+                        limits = 1 if throttle.answers > answers_before else limits + 1
+                    pause = _pause(error, limits if error.limited else outages)
+                    if outages >= OUTAGE_ATTEMPTS or self._gives_up(limits):
+                        raise ModelError(f"{self._who} is not answering: {error}") from None
+                    if error.limited:
+                        throttle.limited(pause)
+                        continue
+            await asyncio.sleep(pause)
+
+    def _gives_up(self, limits: int) -> bool:
+        """After one request has waited a limit out in vain, the rest do not each do so again."""
+        model = self._model
+        if limits >= RATE_LIMIT_ATTEMPTS:
+            model.last_refused = model.throttle.answers
+        return limits > 0 and model.last_refused == model.throttle.answers
+
+    async def _attempt(self, request: Request) -> Completion:
+        model = self._model
+        if model.refusal:
+            raise ModelRefusedError(model.refusal)
+        self._budget.check()
+        try:
+            completion = await self.provider.complete(request)
+        except ModelRefusedError as error:
+            model.refusal = f"{self._who} refused: {error}"
+            raise ModelRefusedError(model.refusal) from None
+        except ModelError as error:
+            raise ModelError(f"{self._who} failed: {error}") from None
+        model.throttle.answered()
+        self.count(completion.input_tokens, completion.output_tokens, completion.cached_tokens)
+        if "<" in completion.text:
+            return replace(completion, text=without_reasoning(completion.text))
+        return completion
+
+
+def _pause(error: TryAgainError, attempt: int) -> float:
+    backoff = FIRST_PAUSE * 2.0 ** (attempt - 1) * random.uniform(0.75, 1.25)
+    return min(LONGEST_PAUSE, backoff if error.after is None else error.after)
+
+
+def without_reasoning(text: str) -> str:
+    """The text after a leading block of reasoning, whose opening tag some servers leave out."""
+    if block := _REASONING.match(text):
+        return text[block.end() :].strip()
+    if not text.lstrip().startswith(("{", "`")):
+        return text.rpartition("</think>")[2].strip()
+    return text
+
+
+def parse_json(text: str) -> Any:
+    """The whole answer as JSON. Prose is never searched for a verdict."""
+    text = text.strip()
+    fenced = _FENCE.fullmatch(text)
+    try:
+        value = json.loads(fenced[1] if fenced else text)
+        if "\\ud" in text.lower():  # half a surrogate pair could be neither sent nor stored
+            json.dumps(value, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        raise UnreadableError("it is not the JSON that was asked for") from None
+    return value
