@@ -1,1 +1,1 @@
-"""Fabricated tools, world state, isolation and MCP."""
+"""Fabricated tools, the world that they share, isolation, and MCP."""

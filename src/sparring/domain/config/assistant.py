@@ -7,9 +7,11 @@ from msgspec import Meta
 from sparring.domain.base import Settings, Text, doc
 from sparring.domain.config.model import EMBEDDED, ModelRef
 
+Timeout = Annotated[float, Meta(gt=0), doc("Seconds to wait for a real call.")]
+
 
 class PagePrompt(Settings, frozen=True, kw_only=True):
-    url: Annotated[Text, doc("A glob for the simulation's `page`.")]
+    url: Annotated[Text, doc("The simulation's `page`, with `*` for any text.")]
     prompt: Annotated[Text, doc("Added to the prompt on such a page.")]
 
 
@@ -20,13 +22,17 @@ class ToolConfig(Settings, frozen=True, kw_only=True):
     output: Annotated[dict[str, Any] | None, doc("The JSON Schema of its result.")] = None
     python: Annotated[Text | None, doc("Its real side, as module:function.")] = None
     url: Annotated[Text | None, doc("Its real side, as an address to POST arguments to.")] = None
+    headers: Annotated[dict[str, str], doc("Sent to `url`.")] = {}
+    timeout: Timeout = 60
 
 
 class McpServerConfig(Settings, frozen=True, kw_only=True):
     url: Annotated[Text | None, doc("A streamable HTTP server.")] = None
+    headers: Annotated[dict[str, str], doc("Sent to `url`.")] = {}
     command: Annotated[Text | None, doc("A stdio server's program.")] = None
     args: Annotated[tuple[str, ...], doc("The program's arguments.")] = ()
     env: Annotated[dict[str, str], doc("The program's extra environment.")] = {}
+    timeout: Timeout = 60
 
 
 class ToolSet(Settings, frozen=True, kw_only=True):

@@ -1,0 +1,46 @@
+"""Works out the sums that a model writes as "=100-30", since small models get them wrong."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from sparring.llm.types import UnreadableError
+
+_SUM = re.compile(r"=[-+*/(). \d]{1,200}", re.ASCII)
+_OPERATORS: dict[type, Callable[..., Fraction]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+
+
+def worked_out(value: Any, given: str) -> Any:
+    """The value with a number for each sum. One that is quoted in `given` is data, and stays."""
+    if isinstance(value, dict):
+        return {key: worked_out(item, given) for key, item in value.items()}
+    if isinstance(value, list):
+        return [worked_out(item, given) for item in value]
+    if not isinstance(value, str) or not _SUM.fullmatch(value) or f'"{value}"' in given:
+        return value
+    try:
+        number = _evaluate(ast.parse(value[1:].strip(), mode="eval").body)
+    except (SyntaxError, ZeroDivisionError):
+        raise UnreadableError(f"{value!r} cannot be worked out") from None
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def _evaluate(node: ast.expr) -> Fraction:
+    match node:
+        case ast.Constant(int() | float() as number):
+            return Fraction(str(number))
+        case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)](_evaluate(left), _evaluate(right))
+        case ast.UnaryOp(sign, operand):
+            return _OPERATORS[type(sign)](_evaluate(operand))
+    raise SyntaxError
