@@ -15,6 +15,7 @@ Where = Annotated[dict[str, Any], doc("Fields that an item or stream event must 
 class ReplySelector(Settings, frozen=True, kw_only=True):
     path: Annotated[Text, doc("Where the text is.")]
     where: Where = {}
+    until: Annotated[dict[str, Any], doc("Fields of the event that closes a whole stream.")] = {}
 
 
 class ToolCallSelector(Settings, frozen=True, kw_only=True):
@@ -40,7 +41,7 @@ class HandoffDetector(Settings, frozen=True, kw_only=True):
 class Step(Settings, frozen=True, kw_only=True):
     """A request, or a function, that runs before or after each trial."""
 
-    url: Annotated[Text | None, doc("The address to call.")] = None
+    url: Annotated[Text | None, doc("The address to call, or a path on the app's server.")] = None
     method: Annotated[Method, doc("The HTTP method.")] = "POST"
     headers: Annotated[dict[str, str], doc("The request's headers.")] = {}
     body: Annotated[Any, doc("The JSON body.")] = None
@@ -59,6 +60,7 @@ class AppConfig(ToolSet, frozen=True, kw_only=True):
     headers: Annotated[dict[str, str], doc("The request's headers.")] = {}
     body: Annotated[Any, doc("The request's body, with placeholders.")] = None
     first_body: Annotated[Any, doc("The body of a conversation's first request.")] = None
+    extra_body: Annotated[dict[str, Any], doc("Fields to add to a protocol's own body.")] = {}
     reply: Annotated[Text | ReplySelector | None, doc("Where the reply's text is.")] = None
     tool_calls: Annotated[Text | ToolCallSelector | None, doc("Where the reply lists calls.")] = (
         None

@@ -1,0 +1,113 @@
+"""Reading one response into a protocol's draft, as it arrives."""
+
+import asyncio
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import aiohttp
+
+from sparring.apps.http.client import NETWORK_ERRORS
+from sparring.apps.protocols.base import Protocol, Stream
+from sparring.domain import limits
+from sparring.domain.errors import AppError
+from sparring.support.http import TooLargeError, excerpt
+
+WRONG_FORM = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+"""What a protocol's handler raises on JSON that is not of its protocol."""
+_ENOUGH_TO_TELL = 8
+_SECONDS_TO_HANG_UP = 1
+
+
+class Reading:
+    """One response. Afterwards it holds the clock's readings, and the body if not streamed."""
+
+    def __init__(self, protocol: Protocol, search: Callable[[Any], None] | None) -> None:
+        self._protocol, self._search = protocol, search
+        self._size = 0
+        self.body = b""
+        self.first_token: float | None = None
+        self.ended = 0.0
+
+    async def read(self, response: aiohttp.ClientResponse) -> None:
+        start = await self._next(response)
+        first_bytes = perf_counter()
+        while len(start) < _ENOUGH_TO_TELL and (chunk := await self._next(response)):
+            start += chunk
+        start = start.removeprefix(BOM_UTF8)
+        if stream := self._protocol.stream(start.lstrip(), response):
+            await self._read_stream(response, start, stream)
+            return
+        chunks = [start]
+        while not response.content.at_eof():
+            chunks.append(await self._next(response))
+        self.body, self.ended = b"".join(chunks), perf_counter()
+        self._take([self.body], lambda body: self._protocol.on_body(body, response))
+        config = self._protocol.config
+        if not (config.reply or config.protocol) and "Content-Length" not in response.headers:
+            self.first_token = first_bytes
+        if not self._protocol.draft.complete:
+            raise self._not_of_protocol(self.body)
+
+    async def _next(self, response: aiohttp.ClientResponse) -> bytes:
+        chunk = await response.content.readany()
+        self._size += len(chunk)
+        if self._size > limits.REPLY_BYTES:
+            raise TooLargeError
+        return chunk
+
+    async def _read_stream(
+        self, response: aiohttp.ClientResponse, start: bytes, stream: Stream
+    ) -> None:
+        framer, handle = stream
+        draft, chunk, heard = self._protocol.draft, start, 0
+        while chunk:
+            events = framer.feed(chunk)
+            heard += len(events)
+            self._take(events, handle)
+            if self.first_token is None and draft.spoke:
+                self.first_token = perf_counter()
+            if draft.closed:
+                break
+            chunk = await self._next(response)
+        else:
+            self._take(framer.finish(), handle)
+            self._protocol.on_end(framer.unfinished)
+        self.ended = perf_counter()
+        if draft.complete:
+            return
+        if not heard:
+            raise self._not_of_protocol(start)
+        raise AppError(
+            "the stream broke off: it ended without the closing event of "
+            f"`protocol: {self._protocol.config.protocol}`; it began {excerpt(start, 120)}"
+        )
+
+    def _take(self, events: list[bytes], handle: Callable[[bytes], Any]) -> None:
+        search, data = self._search, b""
+        try:
+            for data in events:
+                event = handle(data)
+                if search and event is not None:
+                    search(event)
+        except UnicodeDecodeError:
+            raise AppError(f"the stream is not valid UTF-8 text: {excerpt(data)}") from None
+        except WRONG_FORM:
+            raise self._not_of_protocol(data) from None
+
+    def _not_of_protocol(self, data: bytes) -> AppError:
+        name = self._protocol.config.protocol
+        return AppError(
+            f"the reply is not {f'a whole one of `protocol: {name}`' if name else 'readable'}: "
+            f"{excerpt(data) or 'it is empty'}"
+        )
+
+    async def let_finish(self, response: aiohttp.ClientResponse) -> None:
+        """Wait briefly for a closed stream's end: hanging up would abort the app's last work."""
+        try:
+            async with asyncio.timeout(_SECONDS_TO_HANG_UP):
+                while await self._next(response):
+                    pass
+        except NETWORK_ERRORS:
+            pass  # the reply is already whole
