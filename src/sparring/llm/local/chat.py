@@ -46,7 +46,7 @@ class Chat:
         return list(self.tokenizer.encode(text, add_special_tokens=False, verbose=False))
 
     def decode(self, tokens: list[int]) -> str:
-        return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        return str(self.tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=True))
 
     def _as_text(self, value: ChatMessage) -> Any:
         text = as_json(value).encode(errors="replace").decode()
