@@ -1,6 +1,7 @@
 """What every protocol does: write one conversation's requests, and read its replies."""
 
 from collections.abc import Callable, Mapping
+from os import urandom
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from sparring.apps.http.codec import as_text, decode_text, parse_json
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from aiohttp import ClientResponse
 
 ACCEPT_STREAM = {"Accept": "text/event-stream, application/json"}
+ANY_MODEL = "default"
+"""The model asked for where a protocol wants one; `extra_body` names another."""
 
 
 class Protocol:
@@ -34,8 +37,12 @@ class Protocol:
         """Whether a reply's JSON body, or the first event of its stream, is of this protocol."""
         return False
 
+    @property
+    def said(self) -> str:
+        """The user's newest message."""
+        return self.scope.messages[-1].text
+
     def begin_turn(self) -> None:
-        """The user's new message is the last of `scope.messages`."""
         self.draft = Draft()
 
     def headers(self) -> Mapping[str, str]:
@@ -89,7 +96,20 @@ class Protocol:
         return self.draft.text()
 
 
+class KeepsHistory(Protocol):
+    """A protocol whose client sends back more than the text of earlier replies."""
+
+    def __init__(self, config: AppConfig, scope: Scope, learnt: dict[str, Any]) -> None:
+        super().__init__(config, scope, learnt)
+        self.history: list[dict[str, Any]] = []
+        self.approves = config.approve == "yes"
+
+
 Stream = tuple[Framer, Callable[[bytes], Any]]
+
+
+def new_id() -> str:
+    return urandom(12).hex()
 
 
 def json_body(body: bytes, response: "ClientResponse") -> Any:

@@ -63,14 +63,13 @@ class Plain(Protocol):
             return self.draft.text()
         document, reply = self._document, self.config.reply
         path = reply if reply is None or isinstance(reply, str) else reply.path
-        sent = self.scope.messages[-1].text
         left_empty = path and values_at(document, path) in ([None], [""], [[]])
-        if acted and (left_empty or not likely_reply_path(document, sent, sure=True)):
+        if acted and (left_empty or not likely_reply_path(document, self.said, sure=True)):
             return ""
         if path is None and document is None:
             raise AppError("the reply is empty")
         problem = f"has no text at `{path}`" if path else "is JSON, and app.reply is not set"
-        better = None if left_empty else likely_reply_path(document, sent)
+        better = None if left_empty else likely_reply_path(document, self.said)
         cure = (
             f"try `reply: {_quoted(better)}`" if better else f"it is {excerpt(as_text(document))}"
         )
