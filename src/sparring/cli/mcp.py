@@ -42,7 +42,7 @@ def command(name: str, port: int | None, variant: str | None, settings: tuple[st
 
 
 class _HandDesk:
-    """One world for the life of the process. Standard output may be the wire, so it gets nothing."""
+    """One world for the life of the process. It logs to stderr, as stdout may be the wire."""
 
     def __init__(self, toolbox: Toolbox, gate: Sandbox, loaded: LoadedConfig) -> None:
         self.tools: list[ToolSpec] = toolbox.offered(gate)
@@ -70,10 +70,11 @@ async def _serve(project: Project, loaded: LoadedConfig, entry: Entry, port: int
         except SetupError as error:
             raise SetupError(*map(loaded.secrets.hide, error.problems)) from None
         if port is None:
-            return await serve_stdio(desk)
-        base_url = await stack.enter_async_context(serve_http({"/mcp": desk}, port))
-        click.echo(f"{base_url}/mcp")
-        await asyncio.Event().wait()
+            await serve_stdio(desk)
+        else:
+            base_url = await stack.enter_async_context(serve_http({"/mcp": desk}, port))
+            click.echo(f"{base_url}/mcp")
+            await asyncio.Event().wait()
 
 
 async def _open_desk(

@@ -13,7 +13,7 @@ from sparring.domain.config.assistant import AssistantConfig, ToolConfig, ToolSe
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import ToolSpec
 from sparring.sandbox.mcp_client import connect
-from sparring.sandbox.schemas import BadSchemaError, check_schema
+from sparring.sandbox.schemas import BadSchemaError, Schema, check_schema
 from sparring.sandbox.tool import Tool, post_to_url, run_function
 from sparring.sandbox.tool_file import read_tool_file
 from sparring.support.functions import load_function
@@ -65,10 +65,14 @@ class _Catalog:
             self._complain(f"the tool {name!r} is already in `{origin}`; rename or remove one")
         for field, schema in (("parameters", tool.spec.parameters), ("output", tool.spec.output)):
             try:
-                if schema:
-                    check_schema(schema)
+                check_schema(schema)
             except BadSchemaError as error:
                 self._complain(f"`{field}` of {name!r} is not a usable JSON Schema: {error}")
+        if tool.spec.parameters and not _takes_an_object(tool.spec.parameters):
+            self._complain(
+                f"`parameters` of {name!r} must describe an object; "
+                "write {type: object, properties: {NAME: {type: string}}}"
+            )
         self.tools[name], self._origins[name] = tool, self._key
 
     def take_imported(self, name: str) -> Tool | None:
@@ -80,6 +84,13 @@ class _Catalog:
 
     def _complain(self, problem: str) -> None:
         self.problems.append(f"{self._section}.{self._key}: {problem}")
+
+
+def _takes_an_object(parameters: Schema) -> bool:
+    """A bare `{id: {type: string}}` is a valid schema too, but one that checks nothing."""
+    if "type" in parameters:
+        return bool(parameters["type"] == "object")
+    return not parameters.keys().isdisjoint(("properties", "$ref", "anyOf", "oneOf", "allOf"))
 
 
 def _configured(

@@ -12,7 +12,8 @@ from sparring.llm.client import Llm
 from sparring.llm.types import UnreadableError
 from sparring.sandbox.arithmetic import worked_out
 from sparring.sandbox.effects import effect_of
-from sparring.sandbox.schemas import Schema, misfit, nested
+from sparring.sandbox.schemas import Schema, check_schema, misfit, nested
+from sparring.trace.values import plain
 
 
 class Fabricated(Value, frozen=True):
@@ -36,7 +37,8 @@ class Fabricator:
         self._log += [f"  now {name}: {as_json(value)}" for name, value in made.changed.items()]
 
     async def fabricate(self, tool: ToolSpec, args: Any) -> Fabricated:
-        """Raises `ModelError`."""
+        """Raises `ModelError` or `BadSchemaError`."""
+        check_schema(tool.output)
         prompt = self._prompt(tool, args)
         messages = [
             {"role": "system", "content": _instructions()},
@@ -73,6 +75,7 @@ def _answer_schema(tool: ToolSpec) -> Schema:
 
 
 def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
+    answer = plain(answer)  # NaN and endless nesting could not be sent on
     if not isinstance(answer, dict) or not (answer.get("error") or "result" in answer):
         raise UnreadableError('answer with {"result": ...} or {"error": "..."}')
     if error := answer.get("error"):

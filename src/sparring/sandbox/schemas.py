@@ -1,11 +1,14 @@
 """Users' JSON Schemas: whether one is sound, and whether a value fits it. Nothing is fetched."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from sparring.domain.errors import BrokenQuestionError
+from sparring.support import patterns
 from sparring.support.http import excerpt
 
 if TYPE_CHECKING:
@@ -20,9 +23,10 @@ class BadSchemaError(Exception):
     """The schema itself cannot be used."""
 
 
-def check_schema(schema: Schema) -> None:
+def check_schema(schema: Schema | None) -> None:
     """Raises `BadSchemaError`."""
-    _validator(msgspec.json.encode(schema))
+    if schema:
+        _validator(msgspec.json.encode(schema))
 
 
 def misfit(value: Any, schema: Schema | None) -> str | None:
@@ -35,6 +39,8 @@ def misfit(value: Any, schema: Schema | None) -> str | None:
         error = best_match(_validator(msgspec.json.encode(schema)).iter_errors(value))
     except RecursionError:
         raise BadSchemaError("its $refs lead in a circle") from None
+    except (BrokenQuestionError, re.error) as problem:
+        raise BadSchemaError(str(problem)) from None
     return None if error is None else _in_words(error)
 
 
@@ -53,15 +59,15 @@ def nested(schema: Any, pointer: str) -> Any:
 @lru_cache(maxsize=1024)
 def _validator(encoded: bytes) -> "Validator":
     from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.validators import validator_for
+    from jsonschema.validators import extend, validator_for
     from referencing import Registry
     from referencing.jsonschema import DRAFT202012, specification_with
 
     schema = msgspec.json.decode(encoded)
     dialect = str(schema.get("$schema"))
-    kind = validator_for({"$schema": dialect}, default=Draft202012Validator)
+    kind: Any = validator_for({"$schema": dialect}, default=Draft202012Validator)
     try:
-        kind.check_schema(schema)
+        kind.check_schema(schema, format_checker=None)  # it would call JavaScript's patterns bad
     except SchemaError as error:
         raise BadSchemaError(_in_words(error)) from None
     offline: Registry[Any] = Registry()  # jsonschema's own registry would fetch remote $refs
@@ -70,7 +76,24 @@ def _validator(encoded: bytes) -> "Validator":
         raise BadSchemaError(
             f"$ref {ref!r} is not in the schema, and is never fetched; copy it under $defs"
         )
-    return kind(schema, registry=offline)
+    kind = extend(kind, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    validator: Validator = kind(schema, registry=offline)
+    return validator
+
+
+def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Any]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not _matches(pattern, value):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """Schemas are written from Python and from JavaScript, each with syntax of its own."""
+    try:
+        return re.search(pattern, text) is not None
+    except re.error:
+        return patterns._search(pattern, "u", [text]) is not None
 
 
 def _loose_refs(resource: "SchemaResource", resolver: "Resolver[Any]") -> Iterator[str]:

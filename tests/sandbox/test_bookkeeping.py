@@ -1,0 +1,106 @@
+"""The parts of the sandbox that need no model."""
+
+import random
+from decimal import Decimal
+
+import pytest
+
+from sparring.domain.simulation import Simulation, ToolRules
+from sparring.llm.types import UnreadableError
+from sparring.sandbox.arithmetic import worked_out
+from sparring.sandbox.effects import effect_of
+from sparring.sandbox.rules import problems
+from sparring.sandbox.schemas import BadSchemaError, misfit
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("=100-30", 70),
+        ("=0.1 + 0.2", 0.3),
+        ("=-(2+3)*4/8", -2.5),
+        ({"a": ["=2*3", "2*3", "=A1+1", "=", 4]}, {"a": [6, "2*3", "=A1+1", "=", 4]}),
+        ("=7+7", "=7+7"),
+    ],
+)
+def test_sums_are_worked_out_unless_they_are_the_apps_data(written, value):
+    assert worked_out(written, 'set_cell({"formula": "=7+7"})') == value
+
+
+def test_money_adds_up_to_the_cent():
+    chance = random.Random(1)
+    for _ in range(500):
+        a, b = (Decimal(chance.randrange(10**7)) / 100 for _ in range(2))
+        assert Decimal(str(worked_out(f"={a}-{b}", ""))) == a - b
+
+
+@pytest.mark.parametrize("written", ["=9**9**9", "=1/0", "=1+", "=()", "=2(3)", "=..."])
+def test_what_is_no_sum_is_asked_for_again(written):
+    with pytest.raises(UnreadableError):
+        worked_out(written, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "effect"),
+    [
+        ("findOrder", "", "read"),
+        ("get_refund_status", "Get a refund. Create one first.", "read"),
+        ("stock", "Gets the stock.", "read"),
+        ("issueRefund", "", "write"),
+        ("CANCEL-ORDER", "", "write"),
+        ("refund_status", "Get the status of a refund.", None),
+        ("find_or_create_user", "", None),
+        ("get_number", "Create a queue number.", None),
+        ("check_in", "", None),
+        ("checkOut", "", None),
+        ("think", "", None),
+        ("查询", "", None),
+    ],
+)
+def test_only_plain_words_decide_between_read_and_write(name, description, effect):
+    assert effect_of(name, description) == effect
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [{"type": "text"}, {"$ref": "#/$defs/gone"}, {"$ref": "#"}, {"$ref": "file:///a.json"}],
+)
+def test_an_unusable_schema_is_not_the_values_fault(schema):
+    with pytest.raises(BadSchemaError):
+        misfit({}, schema)
+
+
+def test_a_schema_is_read_in_its_own_draft():
+    pair = {"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "string"}]}
+    assert misfit(["a", 1], pair) is None
+    assert misfit([1], pair) == "0: 1 is not of type 'string'"
+
+
+def test_a_pattern_is_javascript():
+    name = {"type": "string", "pattern": r"^(?<name>\p{L}+)$"}
+    assert misfit("Zoë", name) is None
+    assert "does not match" in misfit("Zoë 2", name)
+
+
+@pytest.mark.parametrize(
+    ("rules", "place", "words"),
+    [
+        ({"allow": ("ship", "findOrdr")}, ("allow", 1), "did you mean 'findOrder'?"),
+        ({"real": ("FindOrder",)}, ("real", 0), "did you mean 'findOrder'?"),
+        ({"fixed": {"shop": 1}}, ("fixed", "shop"), "did you mean 'ship'?"),
+        ({"real": ("ship",)}, ("real", 0), "no real side"),
+        ({"allow": (), "fixed": {"ship": 1}}, ("fixed", "ship"), "not in `allow`"),
+        ({"allow": ("ship",), "real": ("findOrder",)}, ("real", 0), "not in `allow`"),
+        ({"real": ("findOrder",), "fixed": {"findOrder": 1}}, ("real", 0), "both"),
+    ],
+)
+def test_each_mistake_in_the_rules_has_its_place(rules, place, words):
+    simulation = Simulation(tools=ToolRules(**rules))
+    [(keys, message)] = problems(simulation, ["findOrder", "ship"], ["findOrder"])
+    assert keys == ("tools", *place)
+    assert words in message
+
+
+def test_sound_rules_have_no_problems():
+    rules = ToolRules(allow=("a", "b"), real=("a",), fixed={"b": None})
+    assert problems(Simulation(tools=rules), ["a", "b", "c"], ["a"]) == []

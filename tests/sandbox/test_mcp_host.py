@@ -1,0 +1,109 @@
+"""`{{mcp_url}}`, through the MCP SDK's own client."""
+
+import asyncio
+
+import pytest
+from mcp import Client
+
+from sparring.domain.errors import ModelError
+from sparring.sandbox import mcp_host
+from sparring.sandbox.mcp_host import open_mcp_host
+from sparring.sandbox.tool import Tool
+from sparring.sandbox.toolbox import Toolbox
+from tests.sandbox.parts import GET_STOCK, SHIP, UNITS
+
+MUG = {"sku": "mug"}
+
+
+@pytest.fixture
+async def host():
+    async with open_mcp_host(Toolbox([Tool(GET_STOCK), Tool(SHIP)])) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_only_allowed_tools_are_served_and_every_call_is_recorded(host, new_gate, mode):
+    gate = new_gate(allow=("get_stock",))
+    with host.serve(gate) as address:
+        first = address.watcher.watch(1, gate)
+        async with Client(address.url, mode=mode) as client:
+            [tool] = (await client.list_tools()).tools
+            assert (tool.name, tool.output_schema) == ("get_stock", UNITS)
+            assert (await client.call_tool("get_stock", MUG)).structured_content == {"units": 1}
+            second = address.watcher.watch(2, gate)
+            assert (await client.call_tool("ship")).is_error
+            assert "'sku' is a required" in (await client.call_tool("get_stock")).content[0].text
+        turns = [await first.collect(), await second.collect()]
+    assert [[(e.turn, e.name, e.source) for e in turn.events] for turn in turns] == [
+        [(1, "get_stock", "fabricated")],
+        [(2, "ship", "refused"), (2, "get_stock", "refused")],
+    ]
+    assert all(turn.coverage.sees("tool", "ship") for turn in turns)
+    assert not turns[0].coverage.sees("tool", "a_tool_of_the_apps_own")
+
+
+async def test_each_trial_has_its_own_address_which_dies_with_it(host, new_gate, http):
+    async def trial(number):
+        gate = new_gate(fixed={"ship": {"trial": number}})
+        with host.serve(gate) as address:
+            watch = address.watcher.watch(1, gate)
+            async with Client(address.url) as client:
+                assert (await client.call_tool("ship")).structured_content == {"trial": number}
+            assert [e.result for e in (await watch.collect()).events] == [{"trial": number}]
+        return address.url
+
+    urls = await asyncio.gather(*map(trial, range(4)))
+    assert len(set(urls)) == 4
+    for url in (urls[0], urls[0].rsplit("/", 2)[0] + "/mcp"):
+        async with http.post(url, json={}) as response:
+            assert response.status == 404
+
+
+async def test_an_app_that_never_connects_is_not_watched(host, new_gate):
+    with host.serve(gate := new_gate()) as address:
+        coverage = (await address.watcher.watch(1, gate).collect()).coverage
+    assert not coverage.sees("tool", "ship")
+    assert "did not connect to {{mcp_url}}" in coverage.gap
+
+
+async def test_a_fixed_result_that_breaks_the_schema_still_arrives(host, new_gate):
+    with host.serve(new_gate(fixed={"get_stock": {"ok": False}})) as address:
+        async with Client(address.url) as client:
+            assert (await client.call_tool("get_stock", MUG)).content[0].text == '{"ok": false}'
+
+
+async def test_the_simulators_failure_is_kept_and_shows_the_app_nothing(host, new_gate, backend):
+    backend.script("The secret fact")
+    with host.serve(gate := new_gate(["The secret fact"])) as address:
+        async with Client(address.url) as client:
+            result = await client.call_tool("ship")
+    assert result.is_error
+    assert "secret" not in result.content[0].text
+    with pytest.raises(ModelError):
+        gate.check()
+
+
+@pytest.mark.parametrize("ends", [True, False])
+async def test_a_call_that_outlasts_the_reply_is_in_its_turn(
+    host, new_gate, backend, monkeypatch, ends
+):
+    asked, release = asyncio.Event(), asyncio.Event()
+
+    async def slow(_):
+        asked.set()
+        await release.wait()
+        return {"result": "sent"}
+
+    backend.script(slow)
+    monkeypatch.setattr(mcp_host, "LATE_CALL_SECONDS", 60 if ends else 0)
+    with host.serve(gate := new_gate()) as address:
+        watch = address.watcher.watch(1, gate)
+        async with Client(address.url) as client:
+            call = asyncio.create_task(client.call_tool("ship"))
+            await asked.wait()
+            call.cancel()
+        watch.replied()
+        if ends:
+            release.set()
+        [event] = (await watch.collect()).events
+    assert (event.turn, event.name, event.result) == (1, "ship", "sent" if ends else None)
