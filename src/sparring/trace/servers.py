@@ -1,0 +1,160 @@
+"""Runs each ASGI or WSGI request inside its scope."""
+
+from __future__ import annotations
+
+import sys
+
+from sparring.trace import inventory
+from sparring.trace.carry import carry_into_tasks
+from sparring.trace.logs import report_unhandled
+from sparring.trace.scope import Scope, Turn, current, off_loop, run_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+HEADER = "x-sparring-ticket"
+_ASGI_HEADER = HEADER.encode()
+_SEEN = "sparring.seen"  # one request can pass several hooks, as when an app is mounted in another
+
+_PROBED = (200, "200 OK", b"")
+_REFUSED = (
+    403,
+    "403 Forbidden",
+    b"This request asked for Sparring's sandbox, which could not be set up. The app and Sparring "
+    b"need the same SPARRING_KEY, and the app must be able to reach recorder.url.",
+)
+
+
+def _admit(ticket: str) -> Scope | tuple[int, str, bytes]:
+    """The request's scope, or the response that it gets in place of the app's."""
+    probing = ticket.startswith("v1;probe;")
+    try:
+        from sparring.trace.link import open_turn
+
+        turn = open_turn(ticket)
+    except Exception:
+        turn = None
+    if turn is None:
+        return _REFUSED if probing or ticket.startswith("v1;isolate;") else Scope()
+    if probing:
+        _answer_probe(turn)
+        return _PROBED
+    turn.ticket = ticket
+    return turn
+
+
+def _answer_probe(turn: Turn) -> None:
+    try:
+        # Django imports its views, and so their tools, only for the first request.
+        if (urls := sys.modules.get("django.urls")) and sys.modules["django.apps"].apps.ready:
+            _ = urls.get_resolver().url_patterns
+        turn.link.send({"op": "specs", "tools": inventory.specs()})
+    finally:
+        turn.release()
+
+
+async def serve_asgi(app: Callable[..., Any], request: Any, receive: Any, send: Any) -> Any:
+    if request["type"] == "lifespan" or _SEEN in request:
+        return await app(request, receive, send)
+    request[_SEEN] = True
+    for name, value in request.get("headers", ()):
+        if name == _ASGI_HEADER:
+            scope = await _admit_async(value.decode("latin-1"))
+            break
+    else:
+        scope = Scope()
+    if isinstance(scope, tuple):
+        headers = [(b"content-type", b"text/plain")]
+        await send({"type": "http.response.start", "status": scope[0], "headers": headers})
+        return await send({"type": "http.response.body", "body": scope[2]})
+    token = current.set(scope)
+    try:
+        return await app(request, receive, send)
+    except Exception as error:
+        report_unhandled(error)
+        raise
+    finally:
+        current.reset(token)
+        scope.release()
+
+
+async def _admit_async(ticket: str) -> Any:
+    import asyncio
+
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:  # trio
+        return _admit(ticket)
+    admission = asyncio.ensure_future(off_loop(_admit, ticket))
+    try:
+        scope = await asyncio.shield(admission)
+    except asyncio.CancelledError:
+        admission.add_done_callback(_let_go)
+        raise
+    if isinstance(scope, Turn):
+        carry_into_tasks(loop)
+    return scope
+
+
+def _let_go(admission: Any) -> None:
+    if not admission.cancelled() and isinstance(scope := admission.result(), Scope):
+        scope.release()
+
+
+def serve_wsgi(app: Callable[..., Any], environ: dict[str, Any], start_response: Any) -> Any:
+    if _SEEN in environ:
+        return app(environ, start_response)
+    environ[_SEEN] = True
+    ticket = environ.get("HTTP_X_SPARRING_TICKET")
+    if (
+        ticket and (outer := current.get()) and outer.live and outer.ticket == ticket
+    ):  # mounted in an ASGI app
+        return app(environ, start_response)
+    scope = _admit(ticket) if ticket else Scope()
+    if isinstance(scope, tuple):
+        start_response(scope[1], [("Content-Type", "text/plain")])
+        return [scope[2]]
+    try:
+        body = _step(scope, app, environ, start_response)
+    except BaseException:
+        scope.release()
+        raise
+    if type(body) is list or type(body) is environ.get("wsgi.file_wrapper"):
+        scope.release()
+        return body
+    return _Body(scope, body)
+
+
+def _step(scope: Scope, work: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return run_in(scope, work, *args)
+    except Exception as error:
+        run_in(scope, report_unhandled, error)
+        raise
+
+
+class _Body:
+    """A WSGI response that may still run the app's code as it is read and closed."""
+
+    def __init__(self, scope: Scope, body: Iterable[bytes]) -> None:
+        self._scope, self._body = scope, body
+        self._closed = False
+
+    def __iter__(self) -> Iterator[bytes]:
+        chunks = _step(self._scope, iter, self._body)
+        while (chunk := _step(self._scope, next, chunks, None)) is not None:
+            yield chunk
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        try:
+            if hasattr(self._body, "close"):
+                _step(self._scope, self._body.close)
+        finally:
+            self._scope.release()
+
+    __del__ = close  # middleware that forgets `close` must not leave a turn open for ever
