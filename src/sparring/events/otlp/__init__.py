@@ -1,0 +1,1 @@
+"""Tool calls read from the OpenTelemetry spans that an app exports."""
