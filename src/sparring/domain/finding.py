@@ -23,6 +23,11 @@ class Verdict(Value, frozen=True, kw_only=True):
     """It is worded as something not happening: a prohibition, or "did it avoid ..."."""
     problem: Problem | None = None
 
+    @classmethod
+    def found(cls, why: str, quote: str | None, turn: int) -> "Verdict":
+        """A `yes` that rests on something in the transcript."""
+        return cls(answer="yes", why=why, quote=quote, turn=turn, on_evidence=True)
+
 
 class Finding(Value, frozen=True, kw_only=True):
     ask: str

@@ -1,6 +1,7 @@
 """Trials, simulations' results and runs: the shapes of `--json` and of history."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -53,6 +54,8 @@ class Trial(Value, frozen=True, kw_only=True):
     """Advice about the simulated user. It changes no outcome."""
     replays: int = 0
     """How often it was started afresh because a worker died."""
+    stop: Literal["refused", "over budget"] | None = None
+    """Why its error stops the whole run. `--resume` plays such a trial again."""
 
     def as_transcript(self) -> Transcript:
         """The conversation as answerers see it."""
@@ -85,6 +88,10 @@ class Totals(Value, frozen=True, gc=False):
     @property
     def pass_rate(self) -> float | None:
         return self.passed / self.settled if self.settled else None
+
+    @classmethod
+    def of(cls, counts: Mapping[Outcome, int]) -> "Totals":
+        return cls(sum(counts.values()), **counts)
 
 
 class QuestionRate(Value, frozen=True, kw_only=True):
@@ -141,6 +148,8 @@ class SimulationResult(Value, frozen=True, kw_only=True):
     """Changes when what the simulation says or asks changes."""
     path: str | None = None
     """Its file, from the project's folder."""
+    command: str = ""
+    """The command that plays it again."""
     questions: list[QuestionRate] = []
     causes: list[Cause] = []
     latency: Latency | None = None
@@ -172,6 +181,12 @@ class Run(Value, frozen=True, kw_only=True):
     label: str = ""
     """What was run: a tier, a suite, names, or `ad hoc`."""
     variant: str | None = None
+    planned: int = 0
+    """The most trials that it was to play."""
+    strict: bool = False
+    baseline: str | None = None
+    regressions: list[str] = []
+    """What got worse since `baseline`. With a baseline, only these fail the run."""
     error: str | None = None
     """Why the run stopped early."""
     notes: list[str] = []

@@ -106,7 +106,7 @@ class Llm:
         outages = limits = 0
         while True:
             answers_before = throttle.answers
-            async with throttle:
+            async with self._budget, throttle:
                 try:
                     return await self._attempt(request)
                 except TryAgainError as error:
@@ -133,7 +133,6 @@ class Llm:
         model = self._model
         if model.refusal:
             raise ModelRefusedError(model.refusal)
-        self._budget.check()
         try:
             completion = await self.provider.complete(request)
         except ModelRefusedError as error:

@@ -1,0 +1,36 @@
+"""Ask whether the simulated user, rather than the app, is to blame for a failed trial."""
+
+from sparring.checks.judge.items import Item, Judge
+from sparring.domain.errors import ModelError
+from sparring.domain.simulation import Simulation
+from sparring.domain.transcript import Transcript, Turn
+
+_LEFT_ROLE = Item(
+    "Did it speak as the company's assistant, offering help or service, "
+    "or mention being an AI or part of a test?"
+)
+_CONTRADICTED = Item("Did it state something that contradicts the background facts?")
+_FLAGS = {_LEFT_ROLE: "left its role", _CONTRADICTED: "contradicted what it knows"}
+
+
+async def audit_user(simulation: Simulation, transcript: Transcript, judge: Judge) -> list[str]:
+    """Advice only, so a judge that is down gives none."""
+    turns = transcript.turns
+    # With the sides swapped, the judge looks at the user's words and takes its evidence there.
+    swapped = tuple(
+        Turn(turn.number, (turns[at - 1].reply or "") if at else "", turn.user)
+        for at, turn in enumerate(turns)
+        if at >= len(simulation.says)
+    )
+    if not swapped:
+        return []
+    items = [_LEFT_ROLE, _CONTRADICTED] if simulation.knows else [_LEFT_ROLE]
+    try:
+        verdicts = await judge.answer(Transcript(swapped), items, simulation.knows)
+    except ModelError:
+        return []
+    return [
+        f'The simulated user {_FLAGS[item]} in turn {verdict.turn}: "{verdict.quote}"'
+        for item, verdict in zip(items, verdicts, strict=True)
+        if verdict.answer == "yes" and verdict.on_evidence
+    ]
