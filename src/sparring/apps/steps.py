@@ -10,7 +10,14 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
-from sparring.apps.http.client import NETWORK_ERRORS, Client, failure, refusal, same_origin
+from sparring.apps.http.client import (
+    NETWORK_ERRORS,
+    Client,
+    complaint_of,
+    failure,
+    refusal,
+    same_origin,
+)
 from sparring.apps.http.codec import parse_embedded, parse_json
 from sparring.apps.http.placeholders import (
     LEFT_OUT,
@@ -124,7 +131,7 @@ class _Step:
                 await client.open(request, see_other=True) as response,
             ):
                 if response.status >= 300:
-                    raise await refusal(request, response)
+                    raise refusal(request, response, await complaint_of(response))
                 body = await read_body(response)
         except NETWORK_ERRORS as error:
             raise failure(request, error, self._timeout) from None

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import aiohttp
 from msgspec.structs import replace
+from multidict import CIMultiDict
 from yarl import URL
 
 from sparring.apps.http.placeholders import Scope
@@ -15,6 +17,13 @@ from sparring.support.http import TooLargeError, excerpt, proxy_for
 _MOST_REDIRECTS = 5
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SHORTEST_TOKEN = 8
+_LONGEST_COMPLAINT = 8192
+_CURES = {
+    401: "check the key in the headers",
+    404: "check the address's path",
+    405: "check the address's path, and the method",
+    429: "set app.rate, or app.retry_on: [429]",
+}
 
 
 class Client:
@@ -45,12 +54,8 @@ class Client:
 
     async def send_once(self, request: Request) -> aiohttp.ClientResponse:
         url, headers = request.url, request.headers
-        if self._jar is not None and (cookies := self._jar.filter_cookies(url)):
-            pairs = [f"{name}={cookie.coded_value}" for name, cookie in cookies.items()]
-            given = headers.get("Cookie", "").split(";")
-            own = [p.strip() for p in given if p and p.partition("=")[0].strip() not in cookies]
-            headers = headers.copy()
-            headers["Cookie"] = "; ".join(own + pairs)
+        if self._jar is not None:
+            headers = _with_cookies(headers, self._jar, url)
         response = await self._http.request(
             request.method,
             url,
@@ -60,6 +65,8 @@ class Client:
             allow_redirects=False,
             middlewares=None if request.method == "POST" else (_never_resend,),
         )
+        if response.status >= 500:
+            _never_reuse(response)
         if "Set-Cookie" in response.headers:
             if self._jar is None:
                 self._jar = _new_jar(url)
@@ -77,7 +84,33 @@ class Client:
 def _new_jar(url: URL) -> aiohttp.CookieJar:
     """`unsafe` admits IP addresses. Like a browser, it sends Secure cookies to loopback."""
     trusted = [url.origin()] if url.host in _LOOPBACK else []
-    return aiohttp.CookieJar(unsafe=True, treat_as_secure_origin=trusted)
+    return aiohttp.CookieJar(unsafe=True, quote_cookie=False, treat_as_secure_origin=trusted)
+
+
+def _with_cookies(headers: CIMultiDict[str], jar: aiohttp.CookieJar, url: URL) -> CIMultiDict[str]:
+    """Each cookie goes back exactly as it was set. The jar alone would add or drop quotes."""
+    cookies = jar.filter_cookies(url)
+    if not cookies:
+        return headers
+    as_set = {(cookie.key, cookie.value): cookie.coded_value for cookie in jar}
+    pairs = [f"{name}={as_set.get((name, c.value), c.value)}" for name, c in cookies.items()]
+    given = [pair.strip() for pair in headers.get("Cookie", "").split(";")]
+    headers = headers.copy()
+    headers["Cookie"] = "; ".join(
+        [pair for pair in given if pair and pair.partition("=")[0] not in cookies] + pairs
+    )
+    return headers
+
+
+def _never_reuse(response: aiohttp.ClientResponse) -> None:
+    """After a crash uvicorn closes the connection unannounced, which would break its next user.
+
+    A short response's connection is back in the pool by now, where no public call reaches it.
+    """
+    if response.connection and response.connection.protocol:
+        response.connection.protocol.force_close()
+    elif protocol := getattr(response, "_protocol", None):
+        protocol.close()
 
 
 async def _never_resend(
@@ -104,7 +137,16 @@ def _redirect_target(response: aiohttp.ClientResponse) -> URL | None:
         return None
 
 
-async def refusal(request: Request, response: aiohttp.ClientResponse) -> AppError:
+async def complaint_of(response: aiohttp.ClientResponse) -> bytes:
+    """The start of a body that is not a reply."""
+    body = b""
+    with suppress(aiohttp.ClientError):  # the status is the news
+        while len(body) < _LONGEST_COMPLAINT and (chunk := await response.content.readany()):
+            body += chunk
+    return body
+
+
+def refusal(request: Request, response: aiohttp.ClientResponse, complaint: bytes) -> AppError:
     """The error for a status other than 2xx."""
     said = f"{request.shown} answered HTTP {response.status}"
     if response.status < 400 and (target := response.headers.get("Location")):
@@ -112,14 +154,8 @@ async def refusal(request: Request, response: aiohttp.ClientResponse) -> AppErro
             f"{said}, a redirect to {excerpt(target.partition('?')[0])} that was not followed; "
             "if the app is there, put that address in `url`"
         )
-    body = b""
-    try:
-        while len(body) < 4096 and (chunk := await response.content.readany()):
-            body += chunk
-    except aiohttp.ClientError:
-        pass  # the status is the news
-    cure = "; set app.rate, or app.retry_on: [429]" if response.status == 429 else ""
-    return AppError(f"{said}{': ' if body.strip() else ''}{excerpt(body)}{cure}")
+    cure = _CURES.get(response.status, "")
+    return AppError(f"{said}: {excerpt(complaint) or response.reason}{cure and '; '}{cure}")
 
 
 def failure(request: Request, error: Exception, timeout: float) -> AppError:

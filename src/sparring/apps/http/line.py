@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from sparring.apps.http.client import NETWORK_ERRORS, Client, failure, refusal
+from sparring.apps.http.client import NETWORK_ERRORS, Client, complaint_of, failure, refusal
 from sparring.apps.http.codec import as_text, whole_text
 from sparring.apps.http.placeholders import LEFT_OUT
 from sparring.apps.http.reading import WRONG_FORM, Reading
@@ -96,7 +96,10 @@ class HttpLine:
                     if pause is not None:
                         return pause
                 if response.status >= 300:
-                    raise await refusal(request, response)
+                    complaint = await complaint_of(response)
+                    if response.status == 422 and self._protocol.steps_down(complaint):
+                        return None
+                    raise refusal(request, response, complaint)
                 await reading.read(response)
             if not response.content.is_eof():
                 await reading.let_finish(response)

@@ -16,7 +16,8 @@ from sparring.support.http import TooLargeError, excerpt
 
 WRONG_FORM = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 """What a protocol's handler raises on JSON that is not of its protocol."""
-_ENOUGH_TO_TELL = 8
+_PADDING = BOM_UTF8 + b" \t\r\n"
+_ENOUGH_TO_TELL = 3
 _SECONDS_TO_HANG_UP = 1
 
 
@@ -30,16 +31,16 @@ class Reading:
         self.first_token: float | None = None
         self.ended = 0.0
 
-    async def read(self, response: aiohttp.ClientResponse) -> None:
-        start = await self._next(response)
-        first_bytes = perf_counter()
-        while len(start) < _ENOUGH_TO_TELL and (chunk := await self._next(response)):
-            start += chunk
-        start = start.removeprefix(BOM_UTF8)
-        if stream := self._protocol.stream(start.lstrip(), response):
-            await self._read_stream(response, start, stream)
+    async def read(self, response: aiohttp.ClientResponse, start: bytes = b"") -> None:
+        """`start` is what was already taken from the body."""
+        chunks = [start or await self._next(response)]
+        first_bytes, head = perf_counter(), chunks[0].lstrip(_PADDING)
+        while len(head) < _ENOUGH_TO_TELL and chunks[-1]:
+            chunks.append(await self._next(response))
+            head = (head + chunks[-1]).lstrip(_PADDING)
+        if stream := self._protocol.stream(head, response):
+            await self._read_stream(response, b"".join(chunks).removeprefix(BOM_UTF8), stream)
             return
-        chunks = [start]
         while not response.content.at_eof():
             chunks.append(await self._next(response))
         self.body, self.ended = b"".join(chunks), perf_counter()

@@ -143,10 +143,10 @@ def _reading(config: AppConfig) -> Problems:
     if config.approve and not protocol.asks_approval:
         yield ("approve",), "only vercel, ag-ui and responses ask for approval; remove `approve`"
     paths: dict[KeyPath, str | None] = {
-        ("reply",): reply and reply.path,
+        ("reply",): reply.path if reply else None,
         ("tool_calls",): calls if calls is None or isinstance(calls, str) else calls.path,
         ("thread",): config.thread,
-        ("handoff", "path"): config.handoff and config.handoff.path,
+        ("handoff", "path"): config.handoff.path if config.handoff else None,
     }
     for place, path in paths.items():
         yield from _path(place, path or "")
@@ -162,9 +162,6 @@ def _patterns(config: AppConfig) -> Problems:
     for key, setting in (("error", config.error), ("handoff", config.handoff)):
         if setting and setting.matches and (problem := pattern_problem(setting.matches)):
             yield (key, "matches"), problem
-    handoff = config.handoff
-    if handoff and not (handoff.tool or handoff.path or handoff.matches):
-        yield ("handoff",), "say how a handoff shows, with `tool`, `path` or `matches`"
 
 
 def _limits(config: AppConfig) -> Problems:

@@ -15,6 +15,8 @@ _TABLE = {
     "a2a": "a2a.A2a",
 }
 
+NAMES = tuple(filter(None, _TABLE))
+
 
 def protocol_named(name: str | None) -> type[Protocol]:
     """The class for `app.protocol`, imported on first use."""

@@ -102,8 +102,7 @@ class A2a(Protocol):
 
     def goes_on(self) -> bool:
         again, self._again = self._again, False
-        if not again:
-            self.learnt["dialect"] = self._dialect
+        self.learnt["dialect"] = self._dialect
         return again
 
     def _on_task(self, task: dict[str, Any]) -> None:
@@ -133,7 +132,7 @@ class A2a(Protocol):
 
     def _on_message(self, message: dict[str, Any]) -> None:
         key = ("message", message.get("messageId"))
-        text = self._take_parts(message.get("parts") or ())
+        text = self._take_parts(message.get("parts") or [])
         if message.get("role") in ("ROLE_USER", "user") or self.draft.bubbles.get(key) == [text]:
             return
         self._heard.add(key[1])

@@ -51,6 +51,10 @@ class Protocol:
     def body(self) -> dict[str, Any]:
         raise NotImplementedError
 
+    def steps_down(self, complaint: bytes) -> bool:
+        """Whether an HTTP 422 only asks for another form of this protocol, to be sent now."""
+        return False
+
     def stream(self, start: bytes, response: "ClientResponse") -> "Stream | None":
         """How to read a body that starts this way, or None to read it whole."""
         if start.startswith((b"{", b"[", b"<")):
@@ -61,8 +65,8 @@ class Protocol:
         """Take one event off the wire, and return it parsed."""
         if data == b"[DONE]":
             return self.on_done()
-        event = parse_json(data)
-        self.on_event(event)
+        if event := parse_json(data):  # `{}` is a keep-alive
+            self.on_event(event)
         return event
 
     def on_done(self) -> None:

@@ -1,5 +1,6 @@
 """`protocol: sse`: a stream of the app's own design, as server-sent events or lines of JSON."""
 
+import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -75,10 +76,11 @@ class OwnStream(Plain):
         if acted and not better:
             return ""
         shapes = ", ".join(dict.fromkeys(map(shape_of, self._unspoken))) or "none at all"
+        fitting = f" and fits {as_text(self._reply.where)}" if self._reply.where else ""
+        cure = f"; try `reply: {json.dumps(better)}`" if better else ""
         raise AppError(
-            f"no event of the stream has text at `{self._reply.path}`"
-            f"{f' and fits {as_text(self._reply.where)}' if self._reply.where else ''}; "
-            f"its events are {excerpt(shapes)}{f'; try `reply: {as_text(better)}`' if better else ''}"
+            f"no event of the stream has text at `{self._reply.path}`{fitting}; "
+            f"its events are {excerpt(shapes)}{cure}"
         )
 
 

@@ -15,7 +15,10 @@ DATA_STREAM_LINE = re.compile(rb'[0-9a-k]:["{\[]')
 
 
 class Vercel(KeepsHistory):
-    """The version shows only in the first reply, so the user's messages suit both."""
+    """The version shows only in a reply, so the user's messages have `parts` and `content` both.
+
+    A server whose validation refuses `content`, as pydantic-ai's does, is sent `parts` alone.
+    """
 
     shows_every_call = True
     asks_approval = True
@@ -29,8 +32,15 @@ class Vercel(KeepsHistory):
 
     def begin_turn(self) -> None:
         super().begin_turn()
-        parts = [{"type": "text", "text": self.said}]
-        self.history.append({"id": new_id(), "role": "user", "content": self.said, "parts": parts})
+        self._asked = {
+            "id": new_id(),
+            "role": "user",
+            "parts": [{"type": "text", "text": self.said}],
+        }
+        if not self.learnt.get("parts only"):
+            self._asked["content"] = self.said
+        self.history.append(self._asked)
+        self._refused = False
         self._ui = UiMessage(self.draft)
         self._data: DataMessage | None = None
         self._answering = False
@@ -46,6 +56,13 @@ class Vercel(KeepsHistory):
             body |= {"messages": [*self.history, self._ui.message()], "messageId": self._ui.id}
         return body
 
+    def steps_down(self, complaint: bytes) -> bool:
+        ours = self.config.body is None and "content" in self._asked
+        if ours and b'"extra_forbidden"' in complaint and b'"content"]' in complaint:
+            del self._asked["content"]
+            self.learnt["parts only"] = self._refused = True
+        return self._refused
+
     def stream(self, start: bytes, response: "ClientResponse") -> Stream | None:
         if DATA_STREAM_LINE.match(start):
             self._data = DataMessage(self.draft)
@@ -53,12 +70,16 @@ class Vercel(KeepsHistory):
         return super().stream(start, response)
 
     def on_done(self) -> None:
-        self.draft.close()
+        self.draft.closed = True
+        self.draft.complete |= not self._ui.within_step
 
     def on_document(self, document: Any) -> None:
         self._ui.take_whole(document)
 
     def goes_on(self) -> bool:
+        if self._refused:
+            self._refused = False
+            return True
         self._answering = self.config.approve is not None and self._ui.answer(self.approves)
         return self._answering
 

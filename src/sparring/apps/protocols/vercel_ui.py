@@ -21,6 +21,7 @@ class UiMessage:
         self._texts: dict[Any, int] = {}
         """For each text part that is open, its place in `_parts`, which names its bubble."""
         self._step = (0, 0)
+        self.within_step = False
 
     def take(self, event: Any) -> None:
         kind = event["type"]
@@ -48,6 +49,9 @@ class UiMessage:
         elif kind == "start-step":
             self._parts.append(_STEP)
             self._step, draft.complete = (len(self._parts), len(draft.calls)), False
+            self.within_step = True
+        elif kind == "finish-step":
+            self.within_step = False
         elif kind == "reset-step":
             self._withdraw_step()
         elif kind == "error":
@@ -131,19 +135,19 @@ class UiMessage:
 
     def _take_input(self, kind: str, event: dict[str, Any]) -> None:
         call_id, name = event["toolCallId"], event["toolName"]
-        call, part = self._draft.by_id.get(call_id), self._open.get(("tool", call_id))
-        if call is None or part is None or call.answered:
-            call = self._draft.open_call(call_id, name)
+        key = ("tool", call_id)
+        if key not in self._open or self._draft.by_id[call_id].answered:
+            self._draft.open_call(call_id, name).withheld = True  # until its input has come
             dynamic = {"type": "dynamic-tool", "toolName": name}
-            part = dynamic if event.get("dynamic") else {"type": f"tool-{name}"}
-            part |= {"toolCallId": call_id, "state": "input-streaming"}
-            self._add(("tool", call_id), part)
+            named = dynamic if event.get("dynamic") else {"type": f"tool-{name}"}
+            self._add(key, {**named, "toolCallId": call_id, "state": "input-streaming"})
+        call, part = self._draft.by_id[call_id], self._open[key]
         if event.get("providerExecuted"):
             part["providerExecuted"] = True
         if event.get("providerMetadata"):
             part["callProviderMetadata"] = event["providerMetadata"]
         if kind != "tool-input-start":
-            call.args, call.whole = event.get("input"), True
+            call.args, call.whole, call.withheld = event.get("input"), True, False
             part |= {"state": "input-available", "input": call.args}
         if kind == "tool-input-error":
             call.answer(error=str(event["errorText"]))

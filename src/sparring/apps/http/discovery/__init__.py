@@ -1,0 +1,1 @@
+"""For `sparring init`: work out how an app is spoken to, from what it answers."""
