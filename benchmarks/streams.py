@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import msgspec
-from aiohttp import web
+from aiohttp import ClientSession, web
 
 from sparring.apps.http.endpoint import HttpEndpoint
 from sparring.apps.http.framing import ServerSentEvents
@@ -132,8 +132,8 @@ async def cpu_seconds(play, *args, times=CONVERSATIONS):
     return time.process_time() - began
 
 
-async def compare(origin, http):
-    plays = {"bare": (converse_bare, http, f"{origin}/json?events=1")}
+async def compare(origin, http, bare):
+    plays = {"bare": (converse_bare, bare, f"{origin}/json?events=1")}
     plays |= {name: (converse, endpoint_for(name, origin, http)) for name in ("json", *STREAMS)}
     rounds = [
         {name: await cpu_seconds(*play) for name, play in plays.items()} for _ in range(ROUNDS)
@@ -170,8 +170,8 @@ def one_event_in_small_reads(size):
 
 
 async def main(origin):
-    async with new_session() as http:
-        await compare(origin, http)
+    async with new_session() as http, ClientSession(raise_for_status=True) as bare:
+        await compare(origin, http, bare)
         await scale(origin, http)
 
 

@@ -107,10 +107,11 @@ def _never_reuse(response: aiohttp.ClientResponse) -> None:
 
     A short response's connection is back in the pool by now, where no public call reaches it.
     """
-    if response.connection and response.connection.protocol:
-        response.connection.protocol.force_close()
-    elif protocol := getattr(response, "_protocol", None):
-        protocol.close()
+    protocol = getattr(response, "_protocol", None)
+    if protocol is not None:
+        protocol.force_close()
+        if response.connection is None:
+            protocol.close()
 
 
 async def _never_resend(

@@ -48,8 +48,11 @@ def decode_text(body: bytes, charset: str | None) -> str:
 
 def whole_text(text: str) -> str:
     """Rejoins characters that a stream cut in two. Refuses a half that has no partner."""
-    if text.isascii():
+    try:
+        text.encode()
         return text
+    except UnicodeError:
+        pass
     try:
         return text.encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:

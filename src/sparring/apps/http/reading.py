@@ -34,11 +34,8 @@ class Reading:
     async def read(self, response: aiohttp.ClientResponse, start: bytes = b"") -> None:
         """`start` is what was already taken from the body."""
         chunks = [start or await self._next(response)]
-        first_bytes, head = perf_counter(), chunks[0].lstrip(_PADDING)
-        while len(head) < _ENOUGH_TO_TELL and chunks[-1]:
-            chunks.append(await self._next(response))
-            head = (head + chunks[-1]).lstrip(_PADDING)
-        if stream := self._protocol.stream(head, response):
+        first_bytes = perf_counter()
+        if self._protocol.streams and (stream := await self._stream(response, chunks)):
             await self._read_stream(response, b"".join(chunks).removeprefix(BOM_UTF8), stream)
             return
         while not response.content.at_eof():
@@ -50,6 +47,14 @@ class Reading:
             self.first_token = first_bytes
         if not self._protocol.draft.complete:
             raise self._not_of_protocol(self.body)
+
+    async def _stream(self, response: aiohttp.ClientResponse, chunks: list[bytes]) -> Stream | None:
+        """Tells a stream by its first bytes, as apps get content types wrong. Adds to `chunks`."""
+        head = chunks[0].lstrip(_PADDING)
+        while len(head) < _ENOUGH_TO_TELL and chunks[-1]:
+            chunks.append(await self._next(response))
+            head = (head + chunks[-1]).lstrip(_PADDING)
+        return self._protocol.stream(head, response)
 
     async def _next(self, response: aiohttp.ClientResponse) -> bytes:
         chunk = await response.content.readany()

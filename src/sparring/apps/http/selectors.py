@@ -17,10 +17,9 @@ EVERY_TOOL = Coverage(("tool",))
 def fits(value: Any, where: Mapping[str, Any]) -> bool:
     """Whether each field has the wanted value: that very one, one of a list, or `*` for any."""
     for path, wanted in where.items():
-        for found in values_at(value, path):
-            if _is_wanted(found, wanted):
-                break
-        else:
+        if type(wanted) is str and type(value) is dict and value.get(path) == wanted:
+            continue  # the usual case, which each event of a stream meets
+        if not any(_is_wanted(found, wanted) for found in values_at(value, path)):
             return False
     return True
 

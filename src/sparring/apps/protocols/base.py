@@ -24,6 +24,7 @@ class Protocol:
     """One conversation. Handlers index events freely: the reader reports one of the wrong form."""
 
     writes_body: ClassVar[bool] = True
+    streams: ClassVar[bool] = True
     shows_every_call: ClassVar[bool] = False
     asks_approval: ClassVar[bool] = False
 

@@ -21,6 +21,8 @@ _SAMPLES = 200
 
 
 class OwnStream(Plain):
+    streams = True
+
     def begin_turn(self) -> None:
         super().begin_turn()
         reply = reply_selector(self.config)

@@ -19,13 +19,11 @@ _NO_HEADERS: dict[str, str] = {}
 
 class Plain(Protocol):
     writes_body = False
+    streams = False
     _document: Any = None
 
     def headers(self) -> Mapping[str, str]:
         return _NO_HEADERS
-
-    def stream(self, start: bytes, response: "ClientResponse") -> Any:
-        return None
 
     def on_body(self, body: bytes, response: "ClientResponse") -> Any:
         self.draft.complete = True
