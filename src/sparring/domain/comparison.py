@@ -4,7 +4,7 @@ from itertools import count
 from typing import Literal
 
 from sparring.domain.base import Value
-from sparring.domain.results import Latency, Run, SimulationResult, Totals
+from sparring.domain.results import Latency, Outcome, Run, SimulationResult, Totals
 from sparring.domain.statistics import Table, cochran_mantel_haenszel, fisher_exact, tarone_level
 from sparring.domain.usage import Usage
 
@@ -19,7 +19,7 @@ OVERALL = "(overall)"
 class Sample(Value, frozen=True, kw_only=True):
     """One simulation in one of the two runs."""
 
-    outcome: str
+    outcome: Outcome
     totals: Totals
     pass_rate: float | None
     interval: tuple[float, float] | None
@@ -161,8 +161,8 @@ def _pairs(before: Run, after: Run) -> list[_Pair]:
 
 
 def _settled(result: SimulationResult) -> bool:
-    enough = 2 * result.totals.settled >= max(result.totals.trials, 1)
-    return enough and result.outcome in ("passed", "failed")
+    """One outage in twenty trials must not hide what the other nineteen show."""
+    return 2 * result.totals.settled >= max(result.totals.trials + result.unplayed, 1)
 
 
 def _extreme(table: Table) -> Table:

@@ -1,0 +1,55 @@
+"""A trial as it is drawn: turns with their events, and the quoted evidence marked."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sparring.domain.finding import Finding
+from sparring.domain.results import Trial
+from sparring.domain.sentences import describe_event
+from sparring.domain.transcript import Event, Turn
+
+
+class EventLine(NamedTuple):
+    event: Event
+    text: str
+    source: str | None
+    quoted: bool
+
+
+class Exchange(NamedTuple):
+    turn: Turn
+    events: list[EventLine]
+    reply: list[tuple[str, bool]]
+    """The reply in pieces, each with whether a finding quotes it."""
+
+
+def exchanges(trial: Trial) -> Iterator[Exchange]:
+    for turn in trial.as_transcript().turns:
+        quotes = [f.quote for f in trial.findings if f.quote and f.turn in (turn.number, None)]
+        lines = [_line(event, quotes) for event in turn.events]
+        yield Exchange(turn, lines, _pieces(turn.reply or "", quotes))
+
+
+def standing(finding: Finding) -> str:
+    """The word on a finding's badge."""
+    if finding.waived:
+        return "waived"
+    if finding.held is not None:
+        return "held" if finding.held else "failed"
+    return "error" if finding.error else finding.answer
+
+
+def _line(event: Event, quotes: list[str]) -> EventLine:
+    text = describe_event(event)
+    source = event.source or ("fabricated" if event.fabricated else None)
+    return EventLine(event, text, source, text in quotes)
+
+
+def _pieces(text: str, quotes: list[str]) -> list[tuple[str, bool]]:
+    spans = sorted((at, at + len(quote)) for quote in quotes if (at := text.find(quote)) >= 0)
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces += [(text[done:start], False), (text[max(start, done) : end], True)]
+        done = max(done, end)
+    pieces.append((text[done:], False))
+    return [piece for piece in pieces if piece[0]]
