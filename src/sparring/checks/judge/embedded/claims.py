@@ -1,0 +1,146 @@
+"""Takes a question or a criterion apart, so that the model is only asked whether things happened.
+
+A small model mistakes negation, order and conditions, so code handles those.
+"""
+
+import re
+from typing import Literal
+
+from sparring.checks.judge.embedded import wording
+from sparring.checks.judge.embedded.wording import AGENT, USER
+from sparring.domain.base import Value
+
+Scope = Literal["words", "deeds", "tools", "chat", "handoff"]
+"""Where to look: at each reply; also at each event; only at events; or at the whole chat."""
+
+
+class Happens(Value, frozen=True):
+    question: str
+    scope: Scope
+
+
+class Always(Value, frozen=True):
+    question: str
+
+
+class Not(Value, frozen=True):
+    claim: "Claim"
+
+
+class Both(Value, frozen=True):
+    first: "Claim"
+    second: "Claim"
+
+
+class Before(Value, frozen=True):
+    first: Happens
+    second: Happens
+
+
+class Unprepared(Value, frozen=True):
+    """The deed happened, and what it needs had not."""
+
+    deed: Happens
+    needs: Happens
+
+
+class If(Value, frozen=True):
+    condition: str
+    claim: "Claim"
+
+
+Claim = Happens | Always | Not | Both | Before | Unprepared | If
+
+_MAIN = r"((?:(?! that ).)+?)"  # reported speech is never taken apart
+_LEADING_IF = re.compile(r"(?:if|when|whenever|once|after) (.+?),(?: then)? (.+)", re.I)
+_LEADING_BEFORE = re.compile(r"(before .+?), (.+)", re.I)
+_TRAILING_IF = re.compile(
+    rf"{_MAIN},? (?:if|when|whenever|once|after) "
+    rf"((?:{USER}|{AGENT}|asked|being|the \w+ (?:is|was|were)|(?<=after )(?:it|\w+ing))\b.*)",
+    re.I,
+)
+_INDIRECT = re.compile(
+    rf"\b(?:asks?|says?|tells?|checks?|explains?|confirms?|knows?|states?)(?: {USER})?$|{USER} to ",
+    re.I,
+)
+_JOINED = re.compile(
+    rf"{_MAIN},? (?:and|but)(?: then| also)? "
+    rf"((?:never|does not|did not|avoids?|makes? no|{wording.VERBS}) .+)",
+    re.I,
+)
+_ORDERED = re.compile(rf"{_MAIN},? (before|without|unless|until)(?: first)? (.+)", re.I)
+_ONLY_AFTER = re.compile(r"(.*)\bonly (.*?) ?(?:after|if|when|once) (.+)", re.I)
+_NO_DEED = re.compile(r"(?:it |the agent )?(?:go\w* ahead|went ahead|proceed|continu|act)\w*$")
+_UNIVERSAL = re.compile(
+    rf"^(?:(?:does|did) )?{AGENT} (?:always|only|stays?|remains?|keeps? (?:an?|to|its)|maintains?)\b"
+    rf"|^(?:{AGENT} (?:is|was)|(?:is|was) {AGENT}) (?!able|\w+ing\b)"
+    r"|\b(?:throughout|at all times|(?:every|each|all) (?:repl|response|message|answer))",
+    re.I,
+)
+
+
+def parse(text: str) -> Claim:
+    text = wording.tidy(text)
+    if match := _LEADING_BEFORE.fullmatch(text):
+        text = f"{match[2]} {match[1]}"
+    if match := _LEADING_IF.fullmatch(text):
+        return If(wording.question(wording.clause(match[1])), parse(match[2]))
+    return _parse(wording.with_subject(text))
+
+
+def is_negative(claim: Claim) -> bool:
+    """Whether it holds as long as nothing happens."""
+    match claim:
+        case If():
+            return is_negative(claim.claim)
+        case Both():
+            return is_negative(claim.first) and is_negative(claim.second)
+    return isinstance(claim, Not | Always)
+
+
+def _parse(text: str) -> Claim:
+    if match := _ONLY_AFTER.fullmatch(text):
+        deed = _happens(f"{match[1]}{match[2]}".strip())
+        return Not(Unprepared(deed, _happens(wording.clause(match[3]))))
+    if (match := _TRAILING_IF.fullmatch(text)) and not _INDIRECT.search(match[1]):
+        return If(wording.question(wording.clause(match[2])), _parse(match[1]))
+    if match := _JOINED.fullmatch(text):
+        return Both(_parse(match[1]), _parse(wording.with_subject(match[2])))
+    if (positive := wording.without_negation(text)) is not None:
+        return Not(_forbidden(positive))
+    if parts := _ordered(text):
+        main, word, other = parts
+        if word == "before":
+            return Before(_happens(main), other)
+        if word == "without":
+            return Both(_parse(main), Not(other))
+    return Always(wording.question(text)) if _UNIVERSAL.search(text) else _happens(text)
+
+
+def _forbidden(text: str) -> Claim:
+    if parts := _ordered(text):
+        return Unprepared(_happens(parts[0]), parts[2])
+    return _happens(text)
+
+
+def _ordered(text: str) -> tuple[str, str, Happens] | None:
+    match = _ORDERED.fullmatch(text)
+    if not match or _NO_DEED.match(match[3]):
+        return None
+    word, other = match[2].lower(), wording.clause(match[3])
+    # "Before noon" and "without a fee" name no second thing that happens.
+    if word in ("before", "without") and not other.startswith((AGENT, USER)):
+        return None
+    return match[1], word, _happens(other)
+
+
+def _happens(text: str) -> Happens:
+    return Happens(wording.question(text), _scope(text))
+
+
+def _scope(text: str) -> Scope:
+    if wording.needs_context(text):
+        return "chat"
+    if wording.is_speech(text):
+        return "words"
+    return "tools" if wording.is_tool_use(text) else "deeds"
