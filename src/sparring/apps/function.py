@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from sparring.apps.openai_messages import read_messages
 from sparring.domain import limits
 from sparring.domain.config.app import AppConfig
 from sparring.domain.errors import AppError, SetupError
@@ -20,6 +21,7 @@ from sparring.domain.transcript import NOTHING_OBSERVED, Coverage, Message, Obse
 from sparring.events.merge import merge
 from sparring.events.recorder import local
 from sparring.support.functions import call_function, describe, load_function
+from sparring.trace.values import plain
 
 _OFFERED = ("thread", "page", "data", "mcp_url")
 _ROLES = {"user": "user", "app": "assistant"}
@@ -142,9 +144,6 @@ def _read_reply(returned: Any, turn: int, name: str) -> tuple[str, Observed]:
 
 
 def _read_messages(returned: Any, turn: int, name: str) -> tuple[str, Observed]:
-    from sparring.apps.openai_messages import read_messages
-    from sparring.trace.values import plain
-
     messages = plain(returned)
     is_list = isinstance(messages, list)
     if not is_list:
@@ -156,7 +155,10 @@ def _read_messages(returned: Any, turn: int, name: str) -> tuple[str, Observed]:
         )
     # A function may hand back the whole conversation. What follows the user's last word is new.
     start = max((at + 1 for at, m in enumerate(messages) if m["role"] == "user"), default=0)
-    text, events = read_messages(messages[start:], turn)
+    try:
+        text, events = read_messages(messages[start:], turn)
+    except ValueError as error:
+        raise AppError(f"{name} returned messages that cannot be read: {error}") from None
     return text, Observed(tuple(events), Coverage(kinds=("tool",) if is_list else ()))
 
 

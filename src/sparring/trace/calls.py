@@ -54,9 +54,8 @@ class Call:
             ruling = self._turn.link.ask({"op": "ask", "tool": self._signature.spec, **message})
         except Exception as error:
             self._turn.lose("tool", self._signature.name)
-            raise ToolRefusedError(
-                f"{self._signature.name} was not run: the sandbox gave no answer ({describe(error)})"
-            ) from None
+            reason = f"the sandbox gave no answer ({describe(error)})"
+            raise ToolRefusedError(f"{self._signature.name} was not run: {reason}") from None
         if ruling["source"] == "refused":
             raise ToolRefusedError(ruling["error"])
         self._started = ruling["source"] == "real"

@@ -45,7 +45,8 @@ class SchemaWriter:
         origin, parts = get_origin(hint) or hint, get_args(hint)
         if origin is Annotated:
             notes = [getattr(note, "description", note) for note in parts[1:]]
-            return self.of(parts[0]) | {"description": n for n in notes if isinstance(n, str)}
+            description = " ".join(note for note in notes if isinstance(note, str))
+            return self.of(parts[0]) | ({"description": description} if description else {})
         if origin in _UNIONS:
             return {"anyOf": [self.of(part) for part in parts]}
         if origin is Literal:

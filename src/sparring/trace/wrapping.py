@@ -6,6 +6,7 @@ from functools import partial, wraps
 
 from sparring.trace import inventory
 from sparring.trace.calls import Call
+from sparring.trace.scope import is_watching
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,12 +67,14 @@ def _wrap(function: Any, name: str | None = None) -> Any:
         if known.function is function.__wrapped__:
             function = known.function
     signature = inventory.tools[name] = Signature(function, name)
-    if inspect.iscoroutinefunction(function):
-        wrapper = _around_coroutine(function, signature)
-    elif inspect.isasyncgenfunction(function):
+    if inspect.isasyncgenfunction(function):
         wrapper = _around_async_generator(function, signature)
+    elif inspect.iscoroutinefunction(function):
+        wrapper = _around_coroutine(function, signature)
     elif inspect.isgeneratorfunction(function):
         wrapper = _around_generator(function, signature)
+    elif inspect.iscoroutinefunction(inspect.unwrap(function)):
+        wrapper = _around_either(function, signature)
     else:
         wrapper = _around_function(function, signature)
     wraps(function)(wrapper).__dict__["_sparring"] = signature
@@ -107,6 +110,23 @@ def _around_coroutine(function: Function, signature: Signature) -> Function:
             if await call.is_real_async():
                 call.result = await function(*args, **kwargs)
             return call.result
+
+    return wrapper
+
+
+def _around_either(function: Function, signature: Signature) -> Function:
+    """A plain decorator over `async def` hands the coroutine on, unless it runs it to its end."""
+    from asyncio import _get_running_loop
+
+    awaited, blocking = (
+        _around_coroutine(function, signature),
+        _around_function(function, signature),
+    )
+
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if not is_watching():
+            return blocking(*args, **kwargs)
+        return (awaited if _get_running_loop() else blocking)(*args, **kwargs)
 
     return wrapper
 
