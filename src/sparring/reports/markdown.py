@@ -109,4 +109,4 @@ def _code_block(text: str) -> str:
 
 
 def _more_ticks_than(text: str) -> str:
-    return "`" + max(re.findall("`+", text), key=len)
+    return "`" * (1 + max(map(len, re.findall("`+", text))))

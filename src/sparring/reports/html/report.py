@@ -11,7 +11,7 @@ from sparring.reports import gating
 from sparring.reports.examples import TrialsOf, examples
 from sparring.reports.html.templating import STATIC, STYLESHEET, environment
 
-TRIALS_DRAWN_AT_ONCE = 500
+TRIALS_DRAWN_AT_ONCE = 200
 MOST_UNFOLDED = 3
 
 
@@ -49,7 +49,7 @@ def _sections(results: list[SimulationResult], trials_of: TrialsOf) -> Iterator[
     drawn = 0
     for at, result in enumerate(results):
         drawn += result.totals.trials
-        deferred = drawn > TRIALS_DRAWN_AT_ONCE
+        deferred = at > 0 and drawn > TRIALS_DRAWN_AT_ONCE
         of_interest = result.outcome != "passed" or len(results) == 1
         yield Section(
             result, trials_of, of_interest and at < MOST_UNFOLDED and not deferred, deferred
