@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from sparring.domain.transcript import Coverage, Event, Observed
-from tests.otlp.spans import collected, open_station
+from tests.otlp.spans import calls, collected, open_station
 
 HERE = Path(__file__).parent
 PAGE = (HERE.parents[1] / "docs/opentelemetry.md").read_text("utf-8")
@@ -83,9 +83,10 @@ async def test_concurrent_turns_each_get_their_own_calls(framework, tmp_path):
         running_shop(framework, tmp_path, station.port) as url,
     ):
         refunds = (turn(n, f"refund {n}") for n in range(2, 8))
-        greeting, large, *refunds = await asyncio.gather(turn(1, "hi"), turn(8, "500"), *refunds)
-    if framework == "openai_agents":  # this shop holds large refunds for approval
-        assert not large.events and "asked for issueRefund" in large.coverage.gap
+        others = (turn(1, "hi"), turn(8, "500, which needs approval"), turn(9, "0 returns nothing"))
+        greeting, large, empty, *refunds = await asyncio.gather(*others, *refunds)
+    assert calls(empty) == [("issueRefund", {"amount": 0})] and empty.coverage.kinds
+    assert not large.events and "asked for issueRefund" in large.coverage.gap
     watched = Coverage(("tool",))
     assert greeting == Observed((), watched)
     assert refunds == [

@@ -81,7 +81,7 @@ GAPS = {
     "no model or tool spans": ([ROOT, span(2, 1)], []),
     "without their parent": ([ROOT, span(2, 1, model()), span(4, 3)], []),
     "asked for refund": ([AGENT, span(2, 1, model(REFUND))], []),
-    "no tool span came": (
+    "no tool span shows": (
         [ROOT, span(2, 1, model(REFUND, REFUND)), span(3, 1, tool(*REFUND))],
         [REFUND],
     ),

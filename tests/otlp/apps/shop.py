@@ -12,21 +12,26 @@ from starlette.routing import Route
 client = AsyncOpenAI(base_url=sys.argv[2], api_key="dummy")
 
 
-def issueRefund(amount: int) -> str:
+def issueRefund(amount: int) -> str | None:
     """Refund an order."""
-    return f"refunded {amount}"
+    if amount > 100:  # reached on pydantic-ai alone; the Agents SDK asks `is_large` first
+        from pydantic_ai import ApprovalRequired
+
+        raise ApprovalRequired
+    return f"refunded {amount}" if amount else None
 
 
 def on_pydantic_ai():
-    from pydantic_ai import Agent
+    from pydantic_ai import Agent, DeferredToolRequests
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
     model = OpenAIChatModel("scripted", provider=OpenAIProvider(openai_client=client))
-    agent = Agent(model, tools=[issueRefund])
+    agent = Agent(model, tools=[issueRefund], output_type=[str, DeferredToolRequests])
 
     async def reply(text):
-        return (await agent.run(text)).output
+        output = (await agent.run(text)).output
+        return output if isinstance(output, str) else "Done."
 
     return reply
 

@@ -8,12 +8,13 @@ import { z } from "zod";
 const model = createOpenAICompatible({ name: "scripted", baseURL: process.argv[2] })("scripted");
 const issueRefund = tool({
   inputSchema: z.object({ amount: z.number() }),
+  needsApproval: ({ amount }) => amount > 100,
   execute: ({ amount }) => `refunded ${amount}`,
 });
 
 const server = http.createServer(async (request, response) => {
   const { message: prompt } = await json(request);
   const settings = { model, prompt, tools: { issueRefund }, stopWhen: stepCountIs(3) };
-  response.end((await generateText(settings)).text);
+  response.end((await generateText(settings)).text || "Done.");
 });
 server.listen(0, "127.0.0.1", () => console.log(String(server.address().port)));

@@ -115,10 +115,10 @@ class _Host:
     async def ask(self, name: str, given: bytes) -> dict[str, Any]:
         assert self._process.stdin
         number = next(self._ids)
-        reply = self._waiting[number] = asyncio.get_running_loop().create_future()
+        self._waiting[number] = asyncio.get_running_loop().create_future()
         self._process.stdin.write(b"[%d,%b,%b]\n" % (number, json.dumps(name).encode(), given))
         try:
-            return await reply
+            return await self._waiting[number]
         finally:
             del self._waiting[number]
 

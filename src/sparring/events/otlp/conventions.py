@@ -58,21 +58,27 @@ class Step(Value, frozen=True):
     """The one that a tool span ran, or those that a model asked for."""
     hides_calls: bool = False
     """A model stopped to call tools, and the span does not say which."""
+    maybe_held: bool = False
+    """The OpenAI Agents SDK shows a call that awaits approval as one that returned nothing."""
 
 
 def read_step(span: Span) -> Step:
     role, attributes = _role(span), span.attributes
     calls: tuple[Call, ...] = ()
-    hides = False
+    hides = held = False
     if role == "tool":
         calls = (_call_run(span),)
+        held = span.scope.endswith(".openai_agents") and "input.value" in attributes
+        held = held and "output.value" not in attributes and not span.error
     elif role == "model":
         calls = _calls_asked(attributes)
         hides = not calls and "tool" in str(_first(attributes, _FINISH)).lower()
-    return Step(span.id, span.parent, span.start, span.end, role, calls, hides)
+    return Step(span.id, span.parent, span.start, span.end, role, calls, hides, held)
 
 
 def _role(span: Span) -> Role:
+    if "pydantic_ai.tool.deferral.name" in span.attributes:  # it awaits approval, and did not run
+        return "agent"
     vercel = str(span.attributes.get("ai.operationId") or span.name)
     if vercel == "ai.toolCall":
         return "tool"

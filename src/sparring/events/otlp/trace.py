@@ -17,6 +17,7 @@ _LATE = "if they are only late, set OTEL_BSP_SCHEDULE_DELAY=200 in the app, or r
 
 def observe(steps: dict[str, Step], sent_parent: str, turn: int) -> Observed:
     """`sent_parent` is the span id in the turn's `traceparent`, which nobody exports."""
+    steps = {key: _unless_held(step, steps) for key, step in steps.items()}
     ran, asked = _distinct_calls(steps, "tool"), _distinct_calls(steps, "model")
     unrun: Collection[str] = ()
     if any(step.role in ("tool", "agent") for step in steps.values()):
@@ -27,6 +28,23 @@ def observe(steps: dict[str, Step], sent_parent: str, turn: int) -> Observed:
     events = merge([Observed(_events(calls, turn), _EVERY_TOOL) for calls in sources]).events
     gap = _missing_spans(steps, sent_parent) or _missing_calls(steps, unrun)
     return Observed(events, Coverage(gap=gap) if gap else _EVERY_TOOL)
+
+
+def _unless_held(step: Step, steps: dict[str, Step]) -> Step:
+    """A call that ran is followed by the model; a held one by nothing, or by its real run."""
+    if not step.maybe_held:
+        return step
+    later = (
+        other
+        for other in steps.values()
+        if other.start > step.end and (other.role == "model" or _same_call(other, step))
+    )
+    following = min(later, key=lambda other: other.start, default=step)
+    return step if following.role == "model" else replace(step, role="agent", calls=())
+
+
+def _same_call(first: Step, second: Step) -> bool:
+    return [(c.name, c.args) for c in first.calls] == [(c.name, c.args) for c in second.calls]
 
 
 def _events(calls: list[Call], turn: int) -> tuple[Event, ...]:
@@ -58,8 +76,8 @@ def _missing_spans(steps: dict[str, Step], sent_parent: str) -> str:
 def _missing_calls(steps: dict[str, Step], unrun: Collection[str]) -> str:
     if unrun:
         return (
-            f"the model asked for {', '.join(unrun)}, but no tool span came for it; give each "
-            f"tool a span, and {_LATE}"
+            f"the model asked for {', '.join(unrun)}, but no tool span shows that it ran; unless "
+            f"it awaits approval, give each tool a span, and {_LATE}"
         )
     hidden = sum(step.hides_calls for step in steps.values())
     if hidden and not any(step.role == "tool" for step in steps.values()):
