@@ -8,6 +8,8 @@ import pytest
 from sparring.domain.config.model import ModelConfig
 from sparring.domain.errors import ModelError, ModelRefusedError, SetupError
 from sparring.domain.ports import ToolSpec
+from sparring.domain.usage import Meter
+from sparring.llm.pool import ModelPool
 from sparring.llm.strict import strict_object
 from sparring.llm.types import Completion, Request, TryAgainError
 from sparring.llm.vendors import VendorProvider
@@ -185,3 +187,17 @@ for kind in ("anthropic", "google"):
 assert not {"pydantic_ai", "anthropic", "google.genai", "boto3"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+async def test_through_the_pool_an_outage_and_a_bad_answer_are_retried(server, vendor):
+    server.queue.append(vendor.failure("outage"))
+    server.will_answer(text="GRID: C")
+    server.will_answer(text='{"verdict": "no"}')
+    config = ModelConfig(name=f"{vendor.provider}:{vendor.model}", base_url=server.url, api_key="k")
+    pool, meter = ModelPool(http=None), Meter()
+    llm = pool.llm(config, "judge", meter)
+    await pool.load()
+    assert await llm.ask_json(TALK, SCHEMA, lambda answer: answer["verdict"]) == "no"
+    await pool.close()
+    assert (len(server.bodies), meter.usage().input_tokens) == (3, 200)
+    assert meter.usage().cost_usd > 0
