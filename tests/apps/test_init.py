@@ -99,6 +99,12 @@ async def test_a_refusal_in_plain_words_names_the_field(serve, init):
     assert "Only a conversation's first message" in init.output
 
 
+async def test_a_named_stream_still_has_its_reply_worked_out(serve, init):
+    server = await serve(streaming(sse(*TOKENS)))
+    app = await init("--url", server.url, "--protocol", "sse")
+    assert app["reply"] == {"path": "text", "where": {"type": "token"}}
+
+
 async def test_flags_are_taken_as_given(serve, init):
     server = await serve({"a": "no", "b": "Hi."})
     flags = ["--body", '{"q": "{{message}}", "n": "1", "on": "no"}', "--reply", "b"]

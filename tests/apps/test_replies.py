@@ -24,6 +24,8 @@ BUBBLES = [{"type": "text", "text": "a"}, {"type": "note", "text": "b"}, {"image
     ("answer", "reply", "text"),
     [
         ("café 👟", None, "café 👟"),
+        ("", None, ""),
+        ({"r": None}, "r", ""),
         ('{"strict": true}', None, '{"strict": true}'),
         (raw(b'"quoted"'), None, "quoted"),
         (raw(b"<b>Hi</b>", "text/html"), None, "<b>Hi</b>"),
@@ -54,7 +56,6 @@ async def test_the_text(ask, answer, reply, text):
             'not set; its shape is [{type: text, text: text}, ...]; try `reply: "*.text"`',
         ),
         ({"reply": None, "error": "out of credit"}, "reply", "out of credit"),
-        ("", None, "the reply is empty"),
         ("Bad gateway", "reply", "not JSON (text/plain): Bad gateway"),
         (raw(b"<!DOCTYPE html><p>Log in", "text/html"), None, "a web page"),
         (raw(b"data: {}\n\n", "text/event-stream"), None, "set app.protocol"),

@@ -125,6 +125,19 @@ async def test_a_call_that_a_protocol_and_tool_calls_both_show_counts_once(ask):
     assert (calls_in(reply), reply.observed.coverage.sees("tool")) == ([("pay", {}, None)], True)
 
 
+@pytest.mark.parametrize("pause", [0, 0.05])
+async def test_what_follows_a_closing_event_is_read_wherever_the_cut_falls(ask, pause):
+    def run(text):
+        said = {"type": "TEXT_MESSAGE_CHUNK", "messageId": text, "delta": text}
+        return sse({"type": "RUN_STARTED"}, said, {"type": "RUN_FINISHED"})
+
+    assert (await ask(streaming(run("a"), pause, run("b")), protocol="ag-ui")).text == "a\n\nb"
+    failed = streaming(run("a"), pause, sse({"type": "RUN_ERROR", "message": "not saved"}))
+    assert "not saved" in (await ask(failed, protocol="ag-ui")).error
+    unfinished = streaming(run("a"), pause, sse({"type": "RUN_STARTED"}), then="ping")
+    assert "timed out" in (await ask(unfinished, protocol="ag-ui", timeout=0.4)).error
+
+
 def tool(kind, call_id="1", **fields):
     return {"type": f"tool-{kind}", "toolCallId": call_id, **fields}
 

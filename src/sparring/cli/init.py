@@ -119,6 +119,7 @@ def _checked(project: Project, app: dict[str, Any]) -> LoadedConfig:
 
 
 def _discovered(project: Project, loaded: LoadedConfig, app: Any, message: str) -> dict[str, Any]:
+    from sparring.apps.http.discovery.bodies import USUAL
     from sparring.apps.http.discovery.credentials import Vault
     from sparring.apps.http.discovery.probe import discover
     from sparring.support.http import excerpt, new_session
@@ -145,6 +146,8 @@ def _discovered(project: Project, loaded: LoadedConfig, app: Any, message: str) 
             "Only a conversation's first message will be sent. To send more, put {{messages}} or "
             "{{thread}} in app.body."
         )
+    elif found.settings.get("body") == USUAL["body"]:
+        click.echo("app.body sends both `message` and `messages`. Keep the one that the app reads.")
     return found.settings
 
 

@@ -80,16 +80,17 @@ class HttpLine:
                 scope.thread = turn.selection.thread
             if not protocol.goes_on():
                 return
-            protocol.draft.complete = protocol.draft.closed = False
+            protocol.draft.reopen()
         raise AppError(f"the app asked for approval {_MOST_REQUESTS_IN_A_TURN} times in one turn")
 
     async def _exchange(self, request: Request, turn: _Turn, retries: int) -> float | None:
         """Send the request and read its reply; or return the pause before it is sent again."""
         config = self._config
         search = turn.selection.search if self._endpoint.selectors.any else None
-        reading, response, began = Reading(self._protocol, search), None, perf_counter()
+        deadline, draft = asyncio.timeout(config.timeout - turn.seconds), self._protocol.draft
+        reading, response, began = Reading(self._protocol, search, deadline), None, perf_counter()
         try:
-            async with asyncio.timeout(config.timeout - turn.seconds):
+            async with deadline:
                 response = await self._client.open(request)
                 if response.status in config.retry_on:
                     pause = pause_before_retry(response.headers, retries)
@@ -101,10 +102,9 @@ class HttpLine:
                         return None
                     raise refusal(request, response, complaint)
                 await reading.read(response)
-            if not response.content.is_eof():
-                await reading.let_finish(response)
         except NETWORK_ERRORS as error:
-            raise failure(request, error, config.timeout) from None
+            if not (draft.closed and draft.complete):
+                raise failure(request, error, config.timeout) from None
         finally:
             if response is not None:
                 response.release()

@@ -8,7 +8,6 @@ from typing import Any
 
 import aiohttp
 
-from sparring.apps.http.client import NETWORK_ERRORS
 from sparring.apps.protocols.base import Protocol, Stream
 from sparring.domain import limits
 from sparring.domain.errors import AppError
@@ -24,8 +23,10 @@ _SECONDS_TO_HANG_UP = 1
 class Reading:
     """One response. Afterwards it holds the clock's readings, and the body if not streamed."""
 
-    def __init__(self, protocol: Protocol, search: Callable[[Any], None] | None) -> None:
-        self._protocol, self._search = protocol, search
+    def __init__(
+        self, protocol: Protocol, search: Callable[[Any], None] | None, deadline: asyncio.Timeout
+    ) -> None:
+        self._protocol, self._search, self._deadline = protocol, search, deadline
         self._size = 0
         self.body = b""
         self.first_token: float | None = None
@@ -67,28 +68,38 @@ class Reading:
         self, response: aiohttp.ClientResponse, start: bytes, stream: Stream
     ) -> None:
         framer, handle = stream
-        draft, chunk, heard = self._protocol.draft, start, 0
+        draft, chunk, heard, due = self._protocol.draft, start, 0, self._deadline.when()
         while chunk:
-            events = framer.feed(chunk)
+            events, was_closed = framer.feed(chunk), draft.closed
             heard += len(events)
             self._take(events, handle)
             if self.first_token is None and draft.spoke:
                 self.first_token = perf_counter()
-            if draft.closed:
-                break
+            if draft.closed != was_closed:
+                self._wait_for_end(response, due)
             chunk = await self._next(response)
-        else:
-            self._take(framer.finish(), handle)
-            self._protocol.on_end(framer.unfinished)
-        self.ended = perf_counter()
+        self._take(framer.finish(), handle)
+        self._protocol.on_end(framer.unfinished)
+        self.ended = self.ended or perf_counter()
         if draft.complete:
             return
         if not heard:
             raise self._not_of_protocol(start)
         raise AppError(
             "the stream broke off: it ended without the closing event of "
-            f"`protocol: {self._protocol.config.protocol}`; it began {excerpt(start, 120)}"
+            f"`protocol: {self._protocol.config.protocol}`"
         )
+
+    def _wait_for_end(self, response: aiohttp.ClientResponse, due: float | None) -> None:
+        """Read on briefly after the closing event: hanging up would abort the app's last work.
+
+        If another message begins in that time, the turn's own deadline holds again.
+        """
+        closed = self._protocol.draft.closed
+        self.ended = perf_counter() if closed else 0.0
+        if not response.content.is_eof() and not self._deadline.expired():
+            soon = asyncio.get_running_loop().time() + _SECONDS_TO_HANG_UP
+            self._deadline.reschedule(soon if closed else due)
 
     def _take(self, events: list[bytes], handle: Callable[[bytes], Any]) -> None:
         search, data = self._search, b""
@@ -108,12 +119,3 @@ class Reading:
             f"the reply is not {f'a whole one of `protocol: {name}`' if name else 'readable'}: "
             f"{excerpt(data) or 'it is empty'}"
         )
-
-    async def let_finish(self, response: aiohttp.ClientResponse) -> None:
-        """Wait briefly for a closed stream's end: hanging up would abort the app's last work."""
-        try:
-            async with asyncio.timeout(_SECONDS_TO_HANG_UP):
-                while await self._next(response):
-                    pass
-        except NETWORK_ERRORS:
-            pass  # the reply is already whole

@@ -51,6 +51,15 @@ class RequestTemplate:
 
     def fill(self, scope: Scope, body: Any, extra_headers: Mapping[str, str]) -> Request:
         """`body` is a filled value, or None for no body."""
+        try:
+            return self._fill(scope, body, extra_headers)
+        except (ValueError, TypeError) as error:
+            kind = type(error).__name__  # its message may hold a secret, re-encoded
+            raise AppError(
+                f"a placeholder's value cannot be sent to {self._shown}: {kind}"
+            ) from None
+
+    def _fill(self, scope: Scope, body: Any, extra_headers: Mapping[str, str]) -> Request:
         url, headers = self._url(scope), self._fixed.copy()
         for name, fill in self._varying:
             if (value := fill(scope)) is not LEFT_OUT:
@@ -66,14 +75,11 @@ class RequestTemplate:
         return Request(self._method, url, headers, encoded, self._shown)
 
     def _encode(self, body: Any) -> tuple[str, bytes]:
-        try:
-            if isinstance(body, str) and "json" not in self._content_type:
-                return "text/plain; charset=utf-8", body.encode()
-            if isinstance(body, dict) and self._content_type.startswith(_FORM):
-                return _FORM, urlencode(_fields(body)).encode()
-            return "application/json", _encode(body)
-        except (UnicodeError, TypeError) as error:
-            raise AppError(f"the request's body cannot be written: {error}") from None
+        if isinstance(body, str) and "json" not in self._content_type:
+            return "text/plain; charset=utf-8", body.encode()
+        if isinstance(body, dict) and self._content_type.startswith(_FORM):
+            return _FORM, urlencode(_fields(body)).encode()
+        return "application/json", _encode(body)
 
 
 def _fields(body: Mapping[str, Any]) -> dict[str, str]:

@@ -25,6 +25,8 @@ class A2a(Protocol):
     Those refusals come before the agent runs, so the message still reaches it once.
     """
 
+    _dialect = ("1.0", True)
+    """The version, and whether to ask for a stream."""
     _context: str | None = None
     _task: str | None = None
     _waits_for_input = False
@@ -39,7 +41,8 @@ class A2a(Protocol):
         super().begin_turn()
         if not self._waits_for_input:
             self._task, self._earlier = None, frozenset()
-        self._dialect: tuple[str, bool] = self.learnt.get("dialect", ("1.0", True))
+        if len(self.scope.messages) == 1:
+            self._dialect = self.learnt.get("dialect", self._dialect)
         self._message_id = new_id()
         self._heard: set[Any] = set()
         self._again = self._answered = self._in_task = False

@@ -58,6 +58,8 @@ class AgUi(KeepsHistory):
             self._state = patched({} if self._state is None else self._state, event["delta"])
         elif kind == "MESSAGES_SNAPSHOT":
             self._on_snapshot(event["messages"])
+        elif kind == "RUN_STARTED":
+            self.draft.reopen()
         elif kind == "RUN_FINISHED":
             self._on_finish(event.get("outcome") or {})
         elif kind == "RUN_ERROR":

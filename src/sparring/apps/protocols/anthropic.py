@@ -48,7 +48,8 @@ class Anthropic(Protocol):
         elif kind == "message_start":
             # An app that runs its tools relays one message for each step.
             self._bubble += 1
-            draft.complete, self._stop_reason = False, None
+            draft.reopen()
+            self._stop_reason = None
         elif kind == "message_delta":
             self._stop_reason = event["delta"].get("stop_reason")
         elif kind == "message_stop":

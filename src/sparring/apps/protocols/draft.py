@@ -60,6 +60,9 @@ class Draft:
     def close(self) -> None:
         self.complete = self.closed = True
 
+    def reopen(self) -> None:
+        self.complete = self.closed = False
+
     def text(self) -> str:
         return whole_text(BETWEEN_BUBBLES.join(map("".join, self.bubbles.values())))
 

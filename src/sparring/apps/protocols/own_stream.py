@@ -75,14 +75,13 @@ class OwnStream(Plain):
         if self.draft.spoke:
             return self.draft.text()
         better = likely_selector(self._unspoken, sure=acted)
-        if acted and not better:
+        if not better:
             return ""
-        shapes = ", ".join(dict.fromkeys(map(shape_of, self._unspoken))) or "none at all"
+        shapes = ", ".join(dict.fromkeys(map(shape_of, self._unspoken)))
         fitting = f" and fits {as_text(self._reply.where)}" if self._reply.where else ""
-        cure = f"; try `reply: {json.dumps(better)}`" if better else ""
         raise AppError(
             f"no event of the stream has text at `{self._reply.path}`{fitting}; "
-            f"its events are {excerpt(shapes)}{cure}"
+            f"its events are {excerpt(shapes)}; try `reply: {json.dumps(better)}`"
         )
 
 

@@ -61,11 +61,12 @@ class Plain(Protocol):
             return self.draft.text()
         document, reply = self._document, self.config.reply
         path = reply if reply is None or isinstance(reply, str) else reply.path
-        left_empty = path and values_at(document, path) in ([None], [""], [[]])
-        if acted and (left_empty or not likely_reply_path(document, self.said, sure=True)):
+        # A reply left empty may still have come with a call, which only the recorder saw.
+        left_empty = values_at(document, path or "") in ([None], [""], [[]])
+        if left_empty and not any(values_at(document, "error")):
             return ""
-        if path is None and document is None:
-            raise AppError("the reply is empty")
+        if acted and not left_empty and not likely_reply_path(document, self.said, sure=True):
+            return ""
         problem = f"has no text at `{path}`" if path else "is JSON, and app.reply is not set"
         better = None if left_empty else likely_reply_path(document, self.said)
         cure = (

@@ -8,6 +8,7 @@ from sparring.apps.protocols.draft import Draft
 
 _SHOWN_AS_SENT = ("source-url", "source-document", "file", "reasoning-file", "custom")
 _AWAITS_THE_CLIENT = ("input-streaming", "input-available", "approval-requested")
+_KEPT_WITH_APPROVAL = ("signature", "inputSchemaInput", "isAutomatic")
 _STEP = {"type": "step-start"}
 
 
@@ -116,10 +117,9 @@ class UiMessage:
             return None
         call, part = self._draft.by_id[event["toolCallId"]], self._open["tool", event["toolCallId"]]
         if kind == "tool-approval-request":
-            kept = {
-                k: event[k] for k in ("signature", "inputSchemaInput", "isAutomatic") if k in event
-            }
-            part |= {"state": "approval-requested", "approval": {"id": event["approvalId"], **kept}}
+            kept = {key: event[key] for key in _KEPT_WITH_APPROVAL if key in event}
+            part["state"] = "approval-requested"
+            part["approval"] = kept | {"id": event["approvalId"]}
             self._open["approval", event["approvalId"]] = part
             call.withheld = True
         elif kind == "tool-output-denied":

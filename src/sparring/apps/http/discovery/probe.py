@@ -78,8 +78,10 @@ class _Prober:
         self._scope.messages = [Message("user", message)]
 
     def _endpoint(self, settings: Guess) -> HttpEndpoint:
-        config = msgspec.convert(settings | self._given, AppConfig)
-        return HttpEndpoint(config, self._root, self._http)
+        app = settings | self._given
+        if app.get("protocol") == "sse":
+            app.setdefault("reply", "data")  # until a reply has shown better
+        return HttpEndpoint(msgspec.convert(app, AppConfig), self._root, self._http)
 
     async def attempt(self, guess: Guess, learnt: Guess | None = None) -> Discovery:
         endpoint = self._endpoint(guess)
@@ -111,7 +113,8 @@ class _Prober:
         name = endpoint.config.protocol
         hint = {"protocol": name} if protocol.writes_body else None
         try:
-            await Reading(protocol, None).read(response, body)
+            async with asyncio.timeout(None) as no_deadline:
+                await Reading(protocol, None, no_deadline).read(response, body)
             if protocol.goes_on():  # A2A has asked for an older version
                 return await self.attempt(settings, None if "body" in guess else protocol.learnt)
             text = protocol.end_turn(acted=False)
@@ -121,6 +124,8 @@ class _Prober:
             if "reply" in self._given and not _has_error(sample):
                 raise AppError(str(error)) from None
             raise _NotUnderstood(str(error), body, hint) from None
+        if not text.strip() and not protocol.draft.calls:
+            raise _NotUnderstood(f"the reply has no text: {excerpt(body) or 'it is empty'}", body)
         if _has_error(sample):
             raise _NotUnderstood(f"the app reported an error: {excerpt(body)}", body, hint)
         return Discovery(settings, text, endpoint.carries_history)
