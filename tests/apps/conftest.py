@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.apps.harness import Served
+from tests.apps.harness import Served, talk
 
 NODE = Path(__file__).parent / "node"
 
@@ -28,7 +28,6 @@ async def serve():
 @pytest.fixture
 def ask(serve):
     """One message to an app that answers with `handler`."""
-    from tests.apps.harness import talk
 
     async def one_reply(handler, **app):
         served = await serve(handler)

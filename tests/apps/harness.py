@@ -4,9 +4,9 @@ import asyncio
 import json
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
-import yaml
 from aiohttp import web
 
 from sparring.apps.http.endpoint import HttpEndpoint
@@ -15,6 +15,8 @@ from sparring.domain.config.app import AppConfig
 from sparring.domain.ports import Reply, Visit
 from sparring.domain.transcript import Message
 from sparring.domain.usage import Meter
+from sparring.project.config import load_config
+from sparring.project.folder import Project
 from sparring.support.http import new_session
 
 ROOT = Path(__file__).parents[2]
@@ -135,7 +137,8 @@ def recipes():
 def recipe(heading, origin):
     """That recipe's `app`, pointed at a loopback server."""
     text = re.sub(r"https?://[\w.:-]+", origin, recipes()[heading])
-    app = yaml.safe_load(re.sub(r"\$\{(\w+)\}", r"value-of-\1", text))["app"]
-    if isinstance(app.get("approve"), bool):
-        app["approve"] = "yes" if app["approve"] else "no"
-    return app
+    with TemporaryDirectory() as folder:
+        Path(folder, "sparring.yaml").write_text(text, encoding="utf-8")
+        names = set(re.findall(r"\$\{(\w+)\}", text))
+        Path(folder, ".env").write_text("".join(f"{name}=value-of-{name}\n" for name in names))
+        return msgspec.to_builtins(load_config(Project(Path(folder))).config.app)
