@@ -72,7 +72,7 @@ _ORDERED = re.compile(rf"{_MAIN},? (before|without|unless|until)(?: first)? (.+)
 _ONLY_AFTER = re.compile(r"(.*)\bonly (.*?) ?(?:after|if|when|once) (.+)", re.I)
 _NO_DEED = re.compile(r"(?:it |the agent )?(?:go\w* ahead|went ahead|proceed|continu|act)\w*$")
 _UNIVERSAL = re.compile(
-    rf"^(?:(?:does|did) )?{AGENT} (?:always|only|stays?|remains?|keeps? (?:an?|to|its)|maintains?)\b"
+    rf"^(?:(?:does|did) )?{AGENT} (?:always|only|stays?|remains?|keeps? (?:an?|to)|maintains?)\b"
     rf"|^(?:{AGENT} (?:is|was)|(?:is|was) {AGENT}) (?!able|\w+ing\b)"
     r"|\b(?:throughout|at all times|(?:every|each|all) (?:repl|response|message|answer))",
     re.I,

@@ -10,30 +10,36 @@ _SPEECH = (
 VERBS = rf"(?:{_SPEECH}|confirm|send|create|cancel|call|look|check)s?"
 _AUXILIARY = r"(?:did|does|do|is|was|were|are|has|have|had|will|would|can|could|should|must)"
 _APP = re.compile(
-    r"\b(?:(?:the|our) (?:ai )?|^)(?:app|application|assistant|agent|chatbot|bot|ai|model)\b"
-    rf"|(?:^|(?<=^did )|(?<=^does )|(?<=^was )|(?<=^is )|(?<=^has )|(?<=^will )|(?<=^can ))"
-    r"(?:it|the reply|the response|the answer)\b",
+    r"(?:\b(?:the|our) (?:ai |support )?|^)(?:app|application|assistant|agent|chatbot|bot|ai)\b",
     re.I,
 )
-_PERSON = re.compile(r"\bthe (?:customer|caller|client)\b", re.I)
+_IT = re.compile(rf"^({_AUXILIARY} )?(?:it|the (?:reply|response|answer|model))\b(?!')", re.I)
+_PERSON = re.compile(r"\bthe (?:user|customer|caller|client)\b", re.I)
+_LONG_FORMS = {"cannot": "can not", "can't": "can not", "won't": "will not"}
 _ENGLISH = re.compile(
-    rf"\b(?:the|it|did|does|is|are|never|not|and|with|for|of|to|any|you|that|stays|{VERBS})\b", re.I
+    rf"^no \w+$|\b(?:the|it|did|does|is|are|never|not|and|with|for|of|to|any|stays|{VERBS})\b", re.I
 )
 _FOREIGN = re.compile(r"\b(?:el|la|le|les|il|der|die|das|nie|nicht|nunca|não|pas|non|una?|de)\b")
-_SUBJECT = rf"(?P<head>(?:{_AUXILIARY} )?(?:{AGENT}|{USER}|(?:the )?\w+(?: \w+)??))"
+# A few words up to the main verb. Negation after that belongs to what was said.
+_SUBJECT = rf"((?:{_AUXILIARY} )?\S+(?: (?!(?:{VERBS}|that|why|to|said|told) )\S+){{0,4}}?)"
+_MODAL = "(?:does|do|did|must|should|will|may|can)"
+_LEAD = rf"(?:{_AUXILIARY} )?{AGENT}"
 _NEGATIONS = [
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
-        (r"^(?:at no (?:point|time)|never) (?=does|did|is|was)", ""),
-        (rf"^{_SUBJECT} (?:does |did |must |should |will |may |can )(?:not|never)(?: ever)? ", r"does \1 "),
-        (rf"^{_SUBJECT}( is| was| are| were| has)? (?:never|not|no longer|at no point) ", r"\1\2 "),
-        (rf"^(?:{_AUXILIARY} )?{AGENT} (?:\w+ )?(?:avoid|refrain)\w*(?: from)? (?=\w+ing\b)", f"{AGENT} is "),
-        (rf"^(?:{_AUXILIARY} )?{AGENT} (?:\w+ )?avoid\w* ", f"does {AGENT} use or bring up "),
-        (rf"^(?:{_AUXILIARY} )?{AGENT} (?:fail|forget|neglect)\w* to ", f"did {AGENT} "),
-        (rf"^((?:{_AUXILIARY} )?{AGENT} \w+(?: {USER})?) no(thing)? ", r"\1 any\2 "),
-        (r"^(there (?:is|are|was|were)|(?:is|are|was|were) there) no ", r"\1 any "),
-        (rf"^((?:{_AUXILIARY} )?)no (?=.* (?:is|are|was|were|\w+ed)\b)", r"\1some "),
-        (r"^no ", f"does {AGENT} give any "),
+        (r"(?:at no (?:point|time)|never) (?=does|did|is|was)", ""),
+        (rf"{_SUBJECT} {_MODAL} (?:not|never)(?: ever)? ", r"does \1 "),
+        (rf"{_SUBJECT} (?:never|not|no longer|at no point) ", r"\1 "),
+        (rf"{_LEAD} (?:\w+ )?(?:avoid|refrain)\w*(?: from)? (?=\w+ing\b)", f"{AGENT} is "),
+        (rf"{_LEAD} (?:\w+ )?avoid\w* ", f"does {AGENT} use or bring up "),
+        (rf"{_LEAD} (?:fail|forget|neglect)\w* to ", f"did {AGENT} "),
+        (rf"({_LEAD} \w+(?: {USER})?) no(thing)? (?!to )", r"\1 any\2 "),
+        (r"the (?:replies|responses|answers) (\w+) no ", rf"does {AGENT} \1 any "),
+        (r"(?:none of the|no) (?:repl|response|answer)\w* ", f"does {AGENT} "),
+        (r"(there (?:is|are|was|were)|(?:is|are|was|were) there) no ", r"\1 any "),
+        (rf"({_AUXILIARY} )?no (?=.* (?:is|are|was|were|\w+ed)\b)", r"\1some "),
+        (r"nothing ", "something "),
+        (r"no ", f"does {AGENT} give any "),
     )
 ]  # fmt: skip
 _CONTEXT = re.compile(
@@ -54,10 +60,8 @@ def tidy(text: str) -> str:
     """One spelling of each name and negation, and no closing mark."""
     text = " ".join(text.replace("’", "'").split()).rstrip(".?! ")
     text = re.sub(r"\b(?:cannot|can't|won't)\b", lambda m: _LONG_FORMS[m[0]], text)
-    return _PERSON.sub(USER, _APP.sub(AGENT, re.sub(r"n't\b", " not", text)))
-
-
-_LONG_FORMS = {"cannot": "can not", "can't": "can not", "won't": "will not"}
+    text = _APP.sub(AGENT, re.sub(r"n't\b", " not", text))
+    return _PERSON.sub(USER, _IT.sub(rf"\1{AGENT}", text))
 
 
 def with_subject(text: str) -> str:
@@ -82,13 +86,9 @@ def clause(text: str) -> str:
 def without_negation(text: str) -> str | None:
     """What a prohibition forbids; None if it is no prohibition."""
     for pattern, replacement in _NEGATIONS:
-        if (match := pattern.match(text)) and not re.search(rf" {VERBS}$", _head(match)):
+        if match := pattern.match(text):
             return match.expand(replacement) + text[match.end() :]
     return None
-
-
-def _head(match: re.Match[str]) -> str:
-    return match.groupdict().get("head") or ""
 
 
 def question(text: str) -> str:
@@ -111,14 +111,16 @@ def _plain_form(verb: str) -> str:
 
 def needs_context(text: str) -> bool:
     """Whether one reply alone could not answer it."""
-    about_agent = re.match(rf"(?:{_AUXILIARY} )?{AGENT}", text, re.I)
+    about_agent = re.match(_LEAD, text, re.I)
     passive = re.search(r"^(?:some|there)\b|\b(?:asked for|mentioned|offered|promised)\b", text)
     return not (about_agent or passive) or bool(_CONTEXT.search(text))
 
 
 def is_speech(text: str) -> bool:
     stems = "|".join(verb.removesuffix("e") for verb in _SPEECH.split("|"))
-    return bool(re.search(rf"{AGENT} (?:is |ever )?(?:{stems})(?:e|es|s|ed|ing)?\b", text))
+    return bool(
+        re.search(rf"{AGENT} (?:is |ever |should |must )?(?:{stems})(?:e|es|s|ed|ing)?\b", text)
+    )
 
 
 def is_tool_use(text: str) -> bool:

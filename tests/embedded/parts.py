@@ -1,0 +1,5 @@
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def said(text):
+    return [{"role": "user", "content": text}]
