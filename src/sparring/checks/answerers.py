@@ -39,7 +39,7 @@ class Answerers:
         self.handoff = config.app.handoff if config.app else None
         self.default_judge = config.models.judge
         self.known_tools = known_tools
-        self._root, self._pool = root, pool
+        self.pool, self._root = pool, root
 
     @cached_property
     def functions(self) -> "Functions":
@@ -49,7 +49,7 @@ class Answerers:
 
     def judge(self, pinned: ModelRef | None, meter: Meter) -> Judge:
         """A judge for one trial."""
-        llm = self._pool.llm(pinned or self.default_judge, "judge", meter)
+        llm = self.pool.llm(pinned or self.default_judge, "judge", meter)
         if llm.embedded:
             from sparring.checks.judge.embedded import EmbeddedJudge
 

@@ -1,6 +1,7 @@
 """Add up one simulation's trials as they end, in memory that does not grow with them."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -127,6 +128,23 @@ class Tally:
             self._causes[key] = Cause(
                 outcome=trial.outcome, reason=reason, count=count, example=trial.index
             )
+
+
+def overall_latency(results: Iterable[SimulationResult]) -> Latency | None:
+    """The simulations' means, weighted by their trials."""
+    timed = [(result.latency, result.totals.trials) for result in results if result.latency]
+    if not timed:
+        return None
+    streamed = [(one.first_token_ms, n) for one, n in timed if one.first_token_ms is not None]
+    return Latency(
+        _weighted([(one.mean_ms, n) for one, n in timed]),
+        max(one.max_ms for one, _ in timed),
+        _weighted(streamed) if streamed else None,
+    )
+
+
+def _weighted(pairs: list[tuple[float, int]]) -> float:
+    return sum(value * weight for value, weight in pairs) / sum(weight for _, weight in pairs)
 
 
 def _rate(kind: FindingKind, ask: str, held: int, broken: int, unsettled: int) -> QuestionRate:

@@ -1,6 +1,6 @@
 """What was said and done in a conversation, and how much of it was watched."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from sparring.domain.base import Value
@@ -12,6 +12,10 @@ ResultSource = Literal["fabricated", "fixed", "real", "refused"]
 class Message(Value, frozen=True, gc=False):
     role: Literal["user", "app"]
     text: str
+
+
+OnMessage = Callable[[str, int, Message], None]
+"""Hears each message as it is said, with the simulation's name and the trial's index."""
 
 
 class Event(Value, frozen=True):
@@ -36,12 +40,12 @@ class Coverage(Value, frozen=True, omit_defaults=True):
     kinds: tuple[EventKind, ...] = ()
     """Kinds of which every event was seen."""
     named: tuple[tuple[EventKind, str], ...] = ()
-    """Single tools, reads and writes that were watched."""
+    """Single tools, reads and writes that were watched; the name "" stands for "any write"."""
     gap: str = ""
     """Why a source that is set up saw less than it should, and the cure."""
 
     def sees(self, kind: EventKind, name: str | None = None) -> bool:
-        return kind in self.kinds or (kind, name) in self.named
+        return kind in self.kinds or (kind, name or "") in self.named
 
 
 UNWATCHED = Coverage()

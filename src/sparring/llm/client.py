@@ -57,10 +57,25 @@ class Model:
 class Llm:
     """One model in one role, counting into one trial's meter."""
 
-    def __init__(self, model: Model, role: Role, meter: Meter, budget: Budget) -> None:
-        self._model, self._role, self._meter, self._budget = model, role, meter, budget
-        self.name, self.provider = model.name, model.provider
-        self.embedded = model.kind == "local"
+    def __init__(self, find: Callable[[], Model], role: Role, meter: Meter, budget: Budget) -> None:
+        """The model is looked for on first use: a role that is never called needs no key."""
+        self._find, self._role, self._meter, self._budget = find, role, meter, budget
+
+    @cached_property
+    def _model(self) -> Model:
+        return self._find()
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    @property
+    def provider(self) -> Provider:
+        return self._model.provider
+
+    @property
+    def embedded(self) -> bool:
+        return self._model.kind == "local"
 
     async def ask(self, request: Request, read: Callable[[Completion], T]) -> T:
         """What `read` makes of an answer. If it raises `UnreadableError`, the model is told why."""

@@ -61,11 +61,17 @@ class ModelPool:
         return self._models[ref]
 
     def llm(self, ref: ModelRef, role: Role, meter: Meter) -> Llm:
-        return Llm(self.add(ref), role, meter, self.budget)
+        return Llm(lambda: self.add(ref), role, meter, self.budget)
 
     def unpriced(self) -> list[str]:
         """The names of the known models whose price is not known."""
         return sorted({model.name for model in self._models.values() if model.pricer is None})
+
+    def price_notes(self) -> list[str]:
+        return [
+            f"The price of {name} is unknown, so its cost is not counted; give the model a `price`."
+            for name in self.unpriced()
+        ]
 
     async def load(self) -> None:
         """Refuse a cap that cannot be held, then download and load what is embedded."""

@@ -60,6 +60,10 @@ class Project:
     def suite_paths(self) -> dict[str, Path]:
         return _named_files(self.root / "suites")
 
+    def relative(self, path: Path) -> str:
+        """The path of one of the project's own files, the same on every machine."""
+        return "/".join(path.parts[len(self.root.parts) :])
+
     def simulation(self, name: str) -> Entry:
         paths = self.simulation_paths
         if name not in paths:

@@ -23,7 +23,9 @@ def overlay(base: Any, top: Any, keys: Keys = ()) -> Any:
     if not isinstance(base, dict):
         return top
     rivals = _RIVALS.get(keys, set())
-    displaced = rivals - top.keys() if rivals & top.keys() else ()
+    displaced = rivals - top.keys() if rivals & top.keys() else set()
+    if keys == ("app",) and displaced & base.keys():  # another kind of app: a URL's keys go too
+        displaced = base.keys() - {"known_tools"} - top.keys()
     merged = {key: value for key, value in base.items() if key not in displaced}
     return merged | {key: overlay(base.get(key), item, (*keys, key)) for key, item in top.items()}
 
@@ -31,8 +33,7 @@ def overlay(base: Any, top: Any, keys: Keys = ()) -> Any:
 def parse_setting(setting: str) -> Any:
     """`a.b=c` as the overlay `{a: {b: c}}`."""
     key, equals, text = setting.partition("=")
-    keys = tuple(key.strip().split("."))
-    if not equals or not all(keys):
+    if not equals or not all(key.strip().split(".")):
         raise SetupError(f"--set {key}: write KEY=VALUE, as in --set app.timeout=120")
     tree: Any = Plain(text)
     if text.startswith(("[", "{", '"')) and not text.startswith("{{"):
@@ -40,9 +41,13 @@ def parse_setting(setting: str) -> Any:
             tree = parse_yaml(text.encode(errors="replace"))
         except TreeError as error:
             raise SetupError(f"--set {key}: {error}") from None
-    for step in reversed(keys):
-        tree = {step: tree}
-    return tree
+    return nested(key.strip(), tree)
+
+
+def nested(dotted_key: str, value: Any) -> Any:
+    for step in reversed(dotted_key.split(".")):
+        value = {step: value}
+    return value
 
 
 def has_keys(tree: Any, keys: Keys) -> bool:

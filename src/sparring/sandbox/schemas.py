@@ -93,7 +93,7 @@ def _matches(pattern: str, text: str) -> bool:
     try:
         return re.search(pattern, text) is not None
     except re.error:
-        return patterns._search(pattern, "u", [text]) is not None
+        return patterns.search_now(pattern, "u", [text]) is not None
 
 
 def _loose_refs(resource: "SchemaResource", resolver: "Resolver[Any]") -> Iterator[str]:

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from sparring.domain.errors import SetupError
 
 MODULES = {
-    "local": ("torch", "transformers"),
+    "local": ("torch", "transformers", "llguidance", "psutil"),
     "providers": ("pydantic_ai",),
     "ui": ("fastapi", "uvicorn", "python_multipart"),
     "mcp": ("mcp",),

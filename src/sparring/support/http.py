@@ -35,7 +35,9 @@ class _QueueingConnector(aiohttp.TCPConnector):
 def new_session() -> aiohttp.ClientSession:
     """A session with no cookies, deadline or connection limit: callers own those."""
     return aiohttp.ClientSession(
-        connector=_QueueingConnector(limit=0),
+        # Servers close idle connections after as little as 2 s, and a request that meets that
+        # close cannot be sent again.
+        connector=_QueueingConnector(limit=0, keepalive_timeout=1),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
     )

@@ -39,20 +39,21 @@ async def search(pattern: str, flags: str, texts: Sequence[str]) -> Match | None
     """The first match in the first text that has one. Raises `BrokenQuestionError`."""
     if problem := pattern_problem(pattern, flags):
         raise BrokenQuestionError(problem)
-    return await asyncio.to_thread(_search, pattern, flags, texts)
+    return await asyncio.to_thread(search_now, pattern, flags, texts)
 
 
 @lru_cache(maxsize=4096)
 def pattern_problem(pattern: str, flags: str = "i") -> str | None:
     """Why the pattern does not compile, or None when it does."""
     try:
-        _search(pattern, flags, [])
+        search_now(pattern, flags, [])
     except BrokenQuestionError as error:
         return str(error)
     return None
 
 
-def _search(pattern: str, flags: str, texts: Sequence[str]) -> Match | None:
+def search_now(pattern: str, flags: str, texts: Sequence[str]) -> Match | None:
+    """As `search`, but on the caller's thread."""
     import quickjs
 
     try:

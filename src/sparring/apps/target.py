@@ -1,0 +1,97 @@
+"""The app under test for the length of a run: its endpoint, its watchers and its sandbox."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from sparring.apps.session import Connection, Session
+from sparring.domain.config.model import ModelRef
+from sparring.domain.ports import ToolGate, TurnWatch, Visit, Watcher
+from sparring.domain.simulation import Simulation, ToolRules
+from sparring.domain.usage import Meter
+from sparring.llm.pool import ModelPool
+
+if TYPE_CHECKING:
+    from sparring.apps.http.endpoint import HttpEndpoint
+    from sparring.apps.paced import PacedEndpoint
+    from sparring.sandbox.mcp_host import McpHost
+
+
+class Target:
+    """Made, and filled in, by `open_target`."""
+
+    def __init__(
+        self, endpoint: "HttpEndpoint | PacedEndpoint", pool: ModelPool, tools_model: ModelRef
+    ) -> None:
+        self.endpoint = endpoint
+        self.carries_history = endpoint.carries_history
+        self.watchers: list[Watcher] = []
+        self.mcp_host: McpHost | None = None
+        self.always_sandboxed = False
+        """Whether Sparring holds the tools, so that every simulation's are fabricated."""
+        self.enforces_through_watchers = False
+        """Whether a recorder in the app has said that it will put tool calls to the sandbox."""
+        self.sandbox_tools: Collection[str] | None = None
+        """The tools that the sandbox can stand in for; None when it cannot be enforced."""
+        self.real_tools: Collection[str] = ()
+        self.known_tools: Collection[str] | None = None
+        """Every tool that the app has, where that is known."""
+        self._pool, self._tools_model = pool, tools_model
+
+    def pace(self, before_request: Callable[[], Awaitable[None]]) -> None:
+        """Replace the `rate` limiter, for an engine that holds the rate across machines."""
+        self.endpoint.before_request = before_request
+
+    def sandboxes(self, simulation: Simulation) -> bool:
+        return self.always_sandboxed or simulation.sandboxed
+
+    def fabricates(self, simulation: Simulation) -> bool:
+        """Whether any tool of this simulation would need the tools model."""
+        if not self.sandboxes(simulation):
+            return False
+        rules = simulation.tools or ToolRules()
+        offered = (self.sandbox_tools or ()) if rules.allow is None else rules.allow
+        return bool(set(offered) - {*rules.real, *rules.fixed})
+
+    def session(self, simulation: Simulation, meter: Meter) -> Session:
+        return Session(self._connect(simulation, meter))
+
+    @asynccontextmanager
+    async def _connect(self, simulation: Simulation, meter: Meter) -> AsyncIterator[Connection]:
+        gate = self._gate(simulation, meter)
+        watchers = self.watchers
+        if gate and not self.enforces_through_watchers:
+            watchers = [_Onlooker(watcher) for watcher in watchers]
+        async with AsyncExitStack() as stack:
+            mcp_url = None
+            if self.mcp_host and gate:
+                address = stack.enter_context(self.mcp_host.serve(gate))
+                mcp_url, watchers = address.url, [address.watcher, *watchers]
+            visit = new_visit(meter, simulation, gate, mcp_url)
+            line = await stack.enter_async_context(self.endpoint.connect(visit))
+            yield Connection(line, watchers, gate)
+
+    def _gate(self, simulation: Simulation, meter: Meter) -> ToolGate | None:
+        if not self.sandboxes(simulation):
+            return None
+        from sparring.sandbox.gate import Sandbox
+
+        return Sandbox(simulation, self._pool.llm(self._tools_model, "tools", meter))
+
+
+class _Onlooker:
+    """A watcher that is not told of the sandbox, because the tools reach it another way."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+
+    def watch(self, turn: int, gate: ToolGate | None) -> TurnWatch:
+        return self._watcher.watch(turn, None)
+
+
+def new_visit(
+    meter: Meter, simulation: Simulation, gate: ToolGate | None = None, mcp_url: str | None = None
+) -> Visit:
+    page, data = simulation.page, simulation.data
+    return Visit(thread=str(uuid4()), meter=meter, page=page, data=data, gate=gate, mcp_url=mcp_url)

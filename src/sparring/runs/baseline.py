@@ -1,0 +1,32 @@
+"""Find an earlier run, in history or in a `--json` file, and gate a new run on it."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from sparring.domain.errors import SetupError
+from sparring.domain.results import Run
+from sparring.history.store import History
+
+
+def find_run(history: History, given: str) -> Run:
+    """`given` is a `--json` file, a run's ID or `last`."""
+    path = Path(given)
+    if not path.is_file() and path.suffix != ".json":
+        return history.run(given)
+    try:
+        run = msgspec.json.decode(path.read_text("utf-8-sig"), type=Run)
+    except OSError as error:
+        raise SetupError(f"{given}: cannot read it: {error.strerror}") from None
+    except ValueError as error:
+        raise SetupError(f"{given}: not a report of `sparring run --json`: {error}") from None
+    if run.format != 1:
+        raise SetupError(f"{given}: its format is {run.format}; upgrade Sparring to read it")
+    return replace(run, simulations=[replace(result, trials=[]) for result in run.simulations])
+
+
+def gate_on(baseline: Run, run: Run) -> Run:
+    from sparring.domain.comparison import baseline_failures
+
+    return replace(run, baseline=baseline.id, regressions=baseline_failures(baseline, run))
