@@ -70,7 +70,9 @@ class Call {
   #unanswered(error) {
     const { name } = this.#signature;
     this.#turn.lose("tool", name);
-    throw new ToolRefusedError(`${name} was not run: the sandbox gave no answer (${error.message})`);
+    throw new ToolRefusedError(
+      `${name} was not run: the sandbox gave no answer (${error.message})`,
+    );
   }
 }
 

@@ -28,7 +28,8 @@ function record({ reads = [], writes = [] } = {}) {
 function hookServers(prototype) {
   const { emit } = prototype;
   prototype.emit = function (event, request, response) {
-    if (event !== "request" || !request?.headers || request[SEEN]) return emit.apply(this, arguments);
+    if (event !== "request" || !request?.headers || request[SEEN])
+      return emit.apply(this, arguments);
     request[SEEN] = true;
     const handle = () => emit.apply(this, arguments);
     const ticket = request.headers[HEADER];

@@ -9,7 +9,10 @@ const { homedir } = require("node:os");
 function findKey() {
   try {
     const file = [homedir(), ".config", "sparring", "key"].join("/");
-    return process.env.SPARRING_KEY?.trim() || readFileSync(/* turbopackIgnore: true */ file, "utf8").trim();
+    return (
+      process.env.SPARRING_KEY?.trim() ||
+      readFileSync(/* turbopackIgnore: true */ file, "utf8").trim()
+    );
   } catch {
     return "";
   }

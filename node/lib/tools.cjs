@@ -42,7 +42,10 @@ function wrap(name, given, details) {
   };
   const around = AROUND[target[Symbol.toStringTag]] ?? aroundFunction;
   const wrapper = around(target, begin, Boolean(details.execute));
-  Object.defineProperties(wrapper, { name: { value: target.name }, length: { value: target.length } });
+  Object.defineProperties(wrapper, {
+    name: { value: target.name },
+    length: { value: target.length },
+  });
   signatures.set(wrapper, signature);
   inventory.tools.set(name, signature);
   return Object.assign(wrapper, target);

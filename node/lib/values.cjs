@@ -14,7 +14,8 @@ function describe(subject) {
 
 /** A copy made of JSON's types, so that later changes to the value do not show. */
 function plain(value, parents = []) {
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
+  if (typeof value === "bigint")
+    return Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
   if (typeof value === "function" || typeof value === "symbol") return `<${typeof value}>`;
   if (typeof value !== "object" || value === null) return value ?? null;
   try {
@@ -31,7 +32,8 @@ function takenApart(value, parents) {
   if (value instanceof Error) return String(value);
   if (ArrayBuffer.isView(value)) return `<${value.byteLength} bytes>`;
   if (typeof value.toJSON === "function") return plain(value.toJSON(), parents);
-  if (Array.isArray(value) || value instanceof Set) return Array.from(value, (v) => plain(v, parents));
+  if (Array.isArray(value) || value instanceof Set)
+    return Array.from(value, (v) => plain(v, parents));
   // A request, a socket or a database client: large, and often holding secrets.
   if (typeof value.emit === "function") return `<${value.constructor.name}>`;
   const entries = value instanceof Map ? [...value] : Object.entries(value);

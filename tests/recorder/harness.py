@@ -31,9 +31,13 @@ def gunicorn(app, workers=1):
     return [sys.executable, "-m", "gunicorn", app, "--bind", "fd://{fd}", *options]
 
 
-def node(script):
+def require_node():
     if not shutil.which("node") or not (HERE / "node/node_modules").is_dir():
         pytest.skip("needs Node, and `npm ci` in tests/recorder/node")
+
+
+def node(script):
+    require_node()
     return ["node", str(HERE / "node" / script), "{fd}"]
 
 

@@ -13,6 +13,7 @@ from sparring.domain.errors import AppError, SetupError
 from sparring.domain.ports import BrokenReply, Ruling, Visit
 from sparring.domain.transcript import NOTHING_OBSERVED, Event, Message
 from sparring.domain.usage import Meter
+from sparring.trace.scope import Apart
 from tests.recorder.harness import Gate
 
 pytestmark = pytest.mark.usefixtures("fresh_recorder")
@@ -235,3 +236,26 @@ async def test_a_message_and_a_wrapper_count_one_call_once(make):
     """
     reply = await say(make(source, SHOP))
     assert [event.name for event in reply.observed.events] == ["refund", "refunds"]
+
+
+async def test_a_web_app_called_through_its_test_client_stays_in_the_turn(make):
+    source = """
+        from flask import Flask
+        sparring.record()
+        app = Flask(__name__)
+        app.get("/")(lambda: refund("1"))
+        def reply(messages):
+            with app.test_client().get("/") as response: return response.json["ok"]
+    """
+    endpoint = make(source, SHOP)
+    assert (await say(endpoint, gate=Gate({"ok": "made"}))).text == "made"
+    assert real_calls(endpoint) == []
+
+
+async def test_sparrings_own_calls_are_no_turns_work(make):
+    endpoint = make("async def reply(messages): await asyncio.sleep(0.1); return 'hi'", SHOP)
+    turn = asyncio.create_task(say(endpoint, gate=Gate()))
+    await asyncio.sleep(0.01)
+    with Apart():
+        assert endpoint.function.__globals__["refund"]("set-up") == {"ok": "set-up"}
+    assert (await turn).observed.coverage.sees("tool", "refund")

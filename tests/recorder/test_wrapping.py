@@ -113,6 +113,29 @@ async def test_an_async_tool_under_a_plain_decorator():
     assert (await in_turn(work))[1][0].result == "real"
 
 
+class Request(BaseModel):
+    text: str
+
+
+def test_only_what_frameworks_inject_is_left_out():
+    from fastapi import Depends
+    from fastapi import Request as HttpRequest
+
+    def search(mine, theirs, about, unknown, db=Depends(print)):  # noqa: B008
+        pass
+
+    about = Annotated[str, "A RunContext, or what Depends on it"]
+    hints = {"mine": Request, "theirs": HttpRequest, "about": about, "unknown": "RunContext[Later]"}
+    search.__annotations__ = hints
+    sparring.tool(search)
+    assert list(wrapped_tools()[0].parameters["properties"]) == ["mine", "about"]
+
+
+async def test_json_for_a_tool_that_promises_text_comes_as_text():
+    result, _ = await in_turn(partial(sparring.tool(refund), 1), Gate({"ok": False}))
+    assert result == '{"ok": false}'
+
+
 def test_what_is_no_function_is_refused_with_the_cure():
     with pytest.raises(TypeError, match="right above the def"):
         sparring.tool(object())

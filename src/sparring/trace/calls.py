@@ -58,7 +58,7 @@ class Call:
             raise ToolRefusedError(f"{self._signature.name} was not run: {reason}") from None
         if ruling["source"] == "refused":
             raise ToolRefusedError(ruling["error"])
-        self._started = ruling["source"] == "real"
+        self._started = bool(ruling["source"] == "real")
         if not self._started:
             self.result = self._signature.revive(ruling["result"])
         return self._started

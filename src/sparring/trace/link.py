@@ -40,7 +40,7 @@ class SocketLink:
             try:
                 self._socket.sendall(_line(message))
             except (OSError, ValueError):
-                self._socket.close()  # with no closing message, the turn counts as unwatched
+                self._hang_up()  # with no closing message, the turn counts as unwatched
 
     def ask(self, message: dict[str, Any]) -> dict[str, Any]:
         with self._asking:
@@ -60,10 +60,13 @@ class SocketLink:
         in_background(deliver)
 
     def close(self) -> None:
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that waits in `ask`
+        self._hang_up()  # wakes a thread that waits in `ask`
         self._lines.close()
         self._socket.close()
+
+    def _hang_up(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
 
 
 def open_turn(text: str) -> Turn | None:

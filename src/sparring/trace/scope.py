@@ -35,9 +35,6 @@ class ToolRefusedError(RuntimeError):
 class Scope:
     """An ordinary request. It is live until everything that holds it has let go."""
 
-    isolated = False
-    ticket = ""
-
     def __init__(self) -> None:
         self._holds = [None]  # a list, because its append and pop are atomic
 
@@ -59,6 +56,8 @@ class Scope:
 class Turn(Scope):
     """A request that Sparring sent."""
 
+    ticket = ""
+
     def __init__(self, link: Link, isolated: bool, host_thread: int | None = None) -> None:
         self.link = link
         self.isolated = isolated
@@ -74,6 +73,10 @@ class Turn(Scope):
     @property
     def live(self) -> bool:
         return self._open
+
+    @property
+    def busy(self) -> bool:
+        return self._busy > 0
 
     def hold(self, background: bool = False) -> bool:
         with self._lock:
@@ -176,6 +179,18 @@ def run_in(scope: Scope | None, function: Callable[..., Any], /, *args: Any, **k
         return function(*args, **kwargs)
     finally:
         current.reset(token)
+
+
+class Apart:
+    """`with Apart():` runs Sparring's own calls of a user's code as no turn's work."""
+
+    def __enter__(self) -> None:
+        self._scope = Scope()
+        self._token = current.set(current.get() or self._scope)
+
+    def __exit__(self, *_: object) -> None:
+        current.reset(self._token)
+        self._scope.release()
 
 
 def in_background(work: Callable[[], object]) -> None:

@@ -27,6 +27,14 @@ _REFUSED = (
 )
 
 
+def _enclosing_turn(ticket: str) -> Turn | None:
+    """A turn's code may call an app in this process: one mounted in it, or by a test client."""
+    turn = current.get()
+    if isinstance(turn, Turn) and turn.busy and ticket in ("", turn.ticket) and turn.hold():
+        return turn
+    return None
+
+
 def _admit(ticket: str) -> Scope | tuple[int, str, bytes]:
     """The request's scope, or the response that it gets in place of the app's."""
     probing = ticket.startswith("v1;probe;")
@@ -59,12 +67,11 @@ async def serve_asgi(app: Callable[..., Any], request: Any, receive: Any, send: 
     if request["type"] == "lifespan" or _SEEN in request:
         return await app(request, receive, send)
     request[_SEEN] = True
+    ticket = ""
     for name, value in request.get("headers", ()):
         if name == _ASGI_HEADER:
-            scope = await _admit_async(value.decode("latin-1"))
-            break
-    else:
-        scope = Scope()
+            ticket = value.decode("latin-1")
+    scope = _enclosing_turn(ticket) or (await _admit_async(ticket) if ticket else Scope())
     if isinstance(scope, tuple):
         headers = [(b"content-type", b"text/plain")]
         await send({"type": "http.response.start", "status": scope[0], "headers": headers})
@@ -107,12 +114,8 @@ def serve_wsgi(app: Callable[..., Any], environ: dict[str, Any], start_response:
     if _SEEN in environ:
         return app(environ, start_response)
     environ[_SEEN] = True
-    ticket = environ.get("HTTP_X_SPARRING_TICKET")
-    if (
-        ticket and (outer := current.get()) and outer.live and outer.ticket == ticket
-    ):  # mounted in an ASGI app
-        return app(environ, start_response)
-    scope = _admit(ticket) if ticket else Scope()
+    ticket = environ.get("HTTP_X_SPARRING_TICKET", "")
+    scope = _enclosing_turn(ticket) or (_admit(ticket) if ticket else Scope())
     if isinstance(scope, tuple):
         start_response(scope[1], [("Content-Type", "text/plain")])
         return [scope[2]]

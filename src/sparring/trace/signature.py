@@ -11,11 +11,13 @@ from sparring.trace.values import plain
 
 # What a framework passes by itself is no argument of the model's, and often holds secrets.
 _INJECTED = re.compile(
-    r"\b(RunContext|RunContextWrapper|ToolContext|ToolRuntime|RunnableConfig|Injected\w+"
-    r"|(Async)?CallbackManagerForToolRun|Context|Request|HttpRequest|BackgroundTasks|Depends)\b"
-    r"(?!\.)"
+    r"\b(RunContext(Wrapper)?|ToolContext|ToolRuntime|RunnableConfig|Injected(State|Store|Tool\w+)"
+    r"|(Async)?CallbackManagerForToolRun|BackgroundTasks|Depends"
+    r"|(starlette|django|mcp|fastmcp)\.[\w.]*(Context|Request))\b"
 )
-_QUOTED = re.compile(r"""(?<=[\[ =])(['"]).*?\1""")
+_QUOTED = re.compile(
+    r"""(?<=\[)(['"]).*?\1|(?<=, |\w=)(['"]).*?\2"""
+)  # a Literal, or a description
 _BY_NAME = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 
 
@@ -33,7 +35,7 @@ class Signature:
             bound = self._signature.bind_partial(*args, **kwargs).arguments
         except (TypeError, ValueError):
             return None
-        named = {}
+        named: dict[str, Any] = {}
         for name, parameter in self._parameters.items():
             if name in bound:
                 named |= (
@@ -42,8 +44,12 @@ class Signature:
         return plain(named)
 
     def revive(self, result: Any) -> Any:
+        import json
+
         from sparring.trace.schemas import revive
 
+        if self._returns is str and not isinstance(result, str):
+            return json.dumps(result, ensure_ascii=False)
         return revive(result, self._returns)
 
     @cached_property
@@ -89,7 +95,7 @@ class Signature:
         return {
             name: parameter
             for name, parameter in self._signature.parameters.items()
-            if name not in ("self", "cls") and not _is_injected(parameter)
+            if name not in ("self", "cls") and not self._is_injected(parameter)
         }
 
     @cached_property
@@ -105,9 +111,7 @@ class Signature:
         except Exception:
             return Any
 
-
-def _is_injected(parameter: inspect.Parameter) -> bool:
-    written = f"{parameter.annotation} {type(parameter.default).__name__}"
-    if isinstance(parameter.annotation, type):
-        written = f"{parameter.annotation.__name__} {type(parameter.default).__name__}"
-    return bool(_INJECTED.search(_QUOTED.sub("", written)))
+    def _is_injected(self, parameter: inspect.Parameter) -> bool:
+        hint = self._resolve(parameter.annotation)
+        written = parameter.annotation if hint is Any else hint
+        return bool(_INJECTED.search(_QUOTED.sub("", f"{written} {type(parameter.default)}")))

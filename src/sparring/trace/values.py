@@ -58,6 +58,7 @@ def _taken_apart(value: Any, parents: tuple[int, ...]) -> Any:
         return {field.name: plain(getattr(value, field.name), parents) for field in fields}
     if hasattr(value, "isoformat"):
         return str(value.isoformat())
-    if type(value).__str__ is object.__str__:  # a repr can run a query, or show a client's key
+    # Never a repr, which can run a query or show a client's key.
+    if not any("__str__" in vars(base) for base in type(value).__mro__[:-1]):
         return f"<{type(value).__name__}>"
     return describe(value)

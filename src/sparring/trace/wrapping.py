@@ -58,7 +58,8 @@ def _wrap(function: Any, name: str | None = None) -> Any:
 
     if isinstance(function, staticmethod | classmethod):
         return type(function)(_wrap(function.__func__, name))
-    if not (inspect.isroutine(function) or isinstance(function, partial)):
+    is_function: bool = inspect.isroutine(function) or isinstance(function, partial)
+    if not is_function:
         return _wrap_object(function, name)
     name = name or getattr(function, "func", function).__name__
     if known := getattr(function, "_sparring", None):

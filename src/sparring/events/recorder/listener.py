@@ -25,6 +25,7 @@ from sparring.trace.ticket import Ticket, greeting, is_signed, welcome, write_ti
 _LOOPBACK = "127.0.0.1"
 _GREETING_BYTES = len(greeting(b"", "0" * 32, "open", "0" * 32))
 _GREETING_SECONDS = 60
+_DECODER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 _NO_KEY = Coverage(
     gap="the recorder's key could not be saved in the home folder; "
     "set SPARRING_KEY to one secret for both Sparring and the app"
@@ -102,7 +103,7 @@ async def _read_messages(
 ) -> None:
     while line := await reader.readline():
         try:
-            message: Message = msgspec.json.decode(line, type=Message)
+            message = _DECODER.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
             journal.void(f"the recorder sent something unreadable ({error}); is it this version?")
             return
