@@ -62,7 +62,9 @@ class Call {
   }
 
   #obey({ source, result, error }) {
-    if (source === "refused") throw new ToolRefusedError(error);
+    // A fabricated failure comes as `{ error }`, which a declared output schema does not allow for.
+    const breaksSchema = error && this.#signature.details.outputSchema;
+    if (source === "refused" || breaksSchema) throw new ToolRefusedError(error);
     this.result = result;
     return (this.#started = source === "real");
   }

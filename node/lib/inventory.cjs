@@ -14,7 +14,6 @@ function closingMessage() {
   return {
     op: "close",
     language: "node",
-    errors: true,
     tools: [...tools.keys()],
     reads: [...names.read],
     writes: [...names.write],

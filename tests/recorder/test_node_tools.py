@@ -2,6 +2,7 @@
 
 import pytest
 
+from sparring.domain.ports import Ruling
 from tests.recorder.harness import Gate, node, serving
 
 SHAPES = ("zod", "json", "streaming", "named")
@@ -51,3 +52,9 @@ async def test_undeclared_reads_and_writes_are_unwatched(app):
     assert not coverage.sees("write") and not coverage.sees("read", "orders")
     assert not coverage.sees("tool", "inBrowser")
     assert 'record({reads: ["NAME"], writes: ["NAME"]})' in coverage.gap
+
+
+async def test_a_fabricated_failure_throws_only_past_an_output_schema(app):
+    failure = Ruling("fabricated", {"error": "no such order"}, "no such order")
+    played = await app.play("zod", "json", gate=Gate(zod=failure, json=failure))
+    assert played.results == ["ToolRefusedError: no such order", {"error": "no such order"}]

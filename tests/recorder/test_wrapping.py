@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 import sparring
+from sparring.domain.ports import Ruling
 from sparring.events.recorder.local import LocalTurn, wrapped_tools
 from sparring.support.functions import call_function
 from sparring.trace.values import plain
@@ -134,6 +135,14 @@ def test_only_what_frameworks_inject_is_left_out():
 async def test_json_for_a_tool_that_promises_text_comes_as_text():
     result, _ = await in_turn(partial(sparring.tool(refund), 1), Gate({"ok": False}))
     assert result == '{"ok": false}'
+
+
+async def test_a_fabricated_failure_raises_only_where_it_cannot_be_returned():
+    failure = Ruling("fabricated", {"error": "no such order"}, "no such order")
+    gate = Gate(find_order=failure, refund=failure)
+    assert "no such order" in (await in_turn(partial(sparring.tool(refund), 1), gate))[0]
+    with pytest.raises(sparring.trace.ToolRefusedError, match="no such order"):
+        await in_turn(partial(sparring.tool(find_order), 1), gate)
 
 
 def test_what_is_no_function_is_refused_with_the_cure():

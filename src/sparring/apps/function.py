@@ -67,8 +67,7 @@ class _FunctionLine:
             latency_ms = (time.perf_counter() - started) * 1000
             text, shown = _read_reply(returned, turn, self._endpoint.name)
         except AppError as error:
-            await asyncio.sleep(0)  # events travel by the loop's queue
-            return BrokenReply(str(error), recording.seen_so_far())
+            return BrokenReply(str(error), await recording.seen_so_far())
         else:
             observed = merge([await recording.collect(), shown])
             return Reply(text=text, observed=observed, latency_ms=latency_ms)

@@ -56,7 +56,7 @@ class Call:
             self._turn.lose("tool", self._signature.name)
             reason = f"the sandbox gave no answer ({describe(error)})"
             raise ToolRefusedError(f"{self._signature.name} was not run: {reason}") from None
-        if ruling["source"] == "refused":
+        if ruling["source"] == "refused" or (ruling["error"] and not self._signature.takes_errors):
             raise ToolRefusedError(ruling["error"])
         self._started = bool(ruling["source"] == "real")
         if not self._started:

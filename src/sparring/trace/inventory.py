@@ -20,11 +20,14 @@ def learn(kind: str, name: str) -> None:
         names[kind].add(name)
 
 
+def in_use() -> bool:
+    return bool(recording or tools or names["read"] or names["write"])
+
+
 def closing_message() -> dict[str, Any]:
     return {
         "op": "close",
         "language": "python",
-        "errors": bool(recording or tools or names["read"] or names["write"]),
         "tools": list(tools),
         "reads": list(names["read"]),
         "writes": list(names["write"]),

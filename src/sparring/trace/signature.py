@@ -53,6 +53,13 @@ class Signature:
         return revive(result, self._returns)
 
     @cached_property
+    def takes_errors(self) -> bool:
+        """Whether its return type lets a fabricated failure come back as `{"error": ...}`."""
+        output = self.spec["output"] or {}
+        loose: tuple[object, ...] = ({}, {"type": "object"}, {"type": "string"})
+        return any(option in loose for option in output.get("anyOf", [output]))
+
+    @cached_property
     def spec(self) -> dict[str, Any]:
         from sparring.trace.schemas import SchemaWriter
 

@@ -49,6 +49,6 @@ const steps = { named: (order) => named(order, 2), awkward: () => typeof awkward
 
 createServer(async (request, response) => {
   const { order, steps: names } = await json(request);
-  const results = names.map((name) => steps[name]?.(order) ?? execute(name, order));
+  const results = names.map((name) => steps[name]?.(order) ?? execute(name, order).catch(String));
   response.end(JSON.stringify(await Promise.all(results)));
 }).listen({ fd: Number(process.argv[2]) });

@@ -24,8 +24,6 @@ _LINES = {
 
 
 def coverage_of(close: Close, lost: Mapping[EventKind, str]) -> Coverage:
-    if not close.errors:  # a function that does not use the recorder at all
-        return Coverage()
     watched: dict[EventKind, list[str]] = {
         "tool": close.tools,
         "read": close.reads,

@@ -51,11 +51,14 @@ class LocalTurn:
             self._turn.release()
 
     async def collect(self) -> Observed:
-        return await self._journal.collect(time.monotonic())
+        if inventory.in_use():
+            return await self._journal.collect(time.monotonic())
+        return await self.seen_so_far()
 
-    def seen_so_far(self) -> Observed:
-        self._journal.void("the function did not return")
-        return self._journal.observed()
+    async def seen_so_far(self) -> Observed:
+        """The events, with no wait for more, and so with no coverage."""
+        await asyncio.sleep(0)  # they travel by the loop's queue
+        return Observed(self._journal.observed().events)
 
     def abandon(self) -> None:
         self._turn.abandon()

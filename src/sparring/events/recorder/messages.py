@@ -56,7 +56,6 @@ class Close(_Message, frozen=True, tag="close"):
     """The request and its work have ended. Lists what was watched."""
 
     language: Literal["python", "node"]
-    errors: bool
     tools: list[str]
     reads: list[str]
     writes: list[str]
