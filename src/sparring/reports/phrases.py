@@ -75,7 +75,7 @@ def remark_sentences(result: SimulationResult) -> list[str]:
 
 def summary(result: SimulationResult) -> list[str]:
     """The simulation's figures, a line each. None holds text that others wrote."""
-    lines = [f"{describe_totals(result.totals)}: {describe_rate(result)}"]
+    lines = [f"trials: {describe_totals(result.totals)}", describe_rate(result)]
     if result.totals.settled > 1:
         chances = (f"pass^{k} {percent(chance)}" for k, chance in telling_ks(result))
         lines.append(f"chance that k trials all pass: {', '.join(chances)}")
