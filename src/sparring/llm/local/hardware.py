@@ -13,7 +13,7 @@ Precision = Literal["bfloat16", "int8", "float32"]
 STORE_BYTES = 2_400_000_000
 """The most that remembered prefixes take."""
 _SMALL_BYTES = 1_000_000_000  # a smaller model is quick enough without eight-bit layers
-_MEMORY_PER_FILE_BYTE = {"bfloat16": 1.0, "int8": 0.7, "float32": 2.0}
+_MEMORY_PER_FILE_BYTE = {"bfloat16": 1.0, "int8": 0.9, "float32": 2.0}
 
 
 class Placement(NamedTuple):
@@ -38,11 +38,16 @@ def place(name: str, weight_bytes: int) -> Placement:
     return placement
 
 
-def _processor_precision(weight_bytes: int) -> Precision:
+def has_bfloat16() -> bool:
+    """Whether the processor computes in it. Where it does not, torch emulates it slowly."""
     features = torch.cpu.get_capabilities()
-    if any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")):
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def _processor_precision(weight_bytes: int) -> Precision:
+    if has_bfloat16():
         return "bfloat16"
-    has_int8 = "fbgemm" in torch.backends.quantized.supported_engines and features.get("avx2")
+    has_int8 = torch.backends.quantized.engine == "x86" and torch.cpu.get_capabilities().get("avx2")
     return "int8" if has_int8 and weight_bytes > _SMALL_BYTES else "float32"
 
 
