@@ -67,6 +67,8 @@ reports: Callable[[F], F] = combined(
     click.option("--markdown", type=FILE, metavar="F", help="Write a Markdown report."),
 )
 
+grading: Callable[[F], F] = combined(concurrency, config, strict, max_cost, reports)
+
 
 def options_from(flags: dict[str, Any]) -> Options:
     """The run's options, from whichever of these flags a command has."""

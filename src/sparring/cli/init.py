@@ -122,8 +122,9 @@ def _discovered(project: Project, loaded: LoadedConfig, app: Any, message: str) 
     from sparring.apps.http.discovery.bodies import USUAL
     from sparring.apps.http.discovery.credentials import Vault
     from sparring.apps.http.discovery.probe import discover
-    from sparring.support.http import excerpt, new_session
+    from sparring.support.http import new_session
     from sparring.support.secrets import Secrets
+    from sparring.support.text import excerpt
 
     async def ask() -> "Discovery":
         given = {key: getattr(loaded.config.app, key) for key in app}

@@ -86,12 +86,9 @@ class History:
         """With its simulations' results, but not their trials."""
         run = self.header(run_id)
         with plain_errors(self.path):
-            config, planned = self._one(
-                f"SELECT config, json_array_length(CAST(simulations AS TEXT)) FROM plans WHERE {_OF_RUN}",
-                run.id,
-            )
+            (config,) = self._one(f"SELECT config FROM plans WHERE {_OF_RUN}", run.id)
             results = self.results(run.id)
-            if len(results) < planned:
+            if sum(result.planned for result in results) < run.planned:
                 played = {result.name: result for result in results}
                 results = [
                     played.get(p.simulation.name) or Tally(p).result() for p in self.planned(run.id)

@@ -12,7 +12,8 @@ from sparring.domain.config.model import ModelConfig
 from sparring.domain.errors import ModelError, ModelRefusedError, SetupError
 from sparring.llm.strict import is_strict
 from sparring.llm.types import Completion, Request, ToolCall, TryAgainError
-from sparring.support.http import excerpt, proxy_for, read_body, retry_after, url_problem
+from sparring.support.http import proxy_for, read_body, retry_after, url_problem
+from sparring.support.text import excerpt
 
 _OPENAI = "https://api.openai.com/v1"
 _OUT_OF_MONEY = (

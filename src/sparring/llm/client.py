@@ -24,7 +24,7 @@ from sparring.llm.types import (
     TryAgainError,
     UnreadableError,
 )
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 T = TypeVar("T")
 

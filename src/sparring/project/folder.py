@@ -52,9 +52,13 @@ class Project:
         path = self.root / CORTAD_CONFIG
         return path if path.is_file() else None
 
+    @property
+    def simulation_folders(self) -> tuple[Path, ...]:
+        return self.root / "simulations", self.root / "cortad" / "simulations"
+
     @cached_property
     def simulation_paths(self) -> dict[str, Path]:
-        return _named_files(self.root / "simulations", self.root / "cortad" / "simulations")
+        return _named_files(*self.simulation_folders)
 
     @cached_property
     def suite_paths(self) -> dict[str, Path]:

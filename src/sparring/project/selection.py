@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sparring.domain.base import Value
 from sparring.domain.errors import SetupError, did_you_mean
 from sparring.domain.simulation import Simulation, Tier
@@ -37,7 +39,7 @@ def select(
                 f"no simulations in {project.root / 'simulations'}; add a YAML file there, "
                 'or try one message with `sparring try "hello" --contains hello`'
             )
-        return _by_tier(entries, tier, problems)
+        return replace(by_tier(entries, tier), problems=problems)
     names = suite_members(project, suite, problems) if suite is not None else []
     loose: list[Entry] = []
     for at, target in enumerate(targets):
@@ -55,6 +57,10 @@ def select(
         if count > 1:
             problems.append(f"{count} simulations are named {name!r}; rename one")
     return Selection(entries, _label(entries, suite), problems=problems)
+
+
+def selection_of(entries: list[Entry]) -> Selection:
+    return Selection(entries, _label(entries, None))
 
 
 def suite_members(project: Project, suite: str, problems: list[str]) -> list[str]:
@@ -108,7 +114,8 @@ def _label(entries: list[Entry], suite: str | None) -> str:
     return ", ".join(entry.name for entry in entries[:3]) + more
 
 
-def _by_tier(entries: list[Entry], asked: Tier, problems: list[str]) -> Selection:
+def by_tier(entries: list[Entry], asked: Tier, flag: str = "--") -> Selection:
+    """`flag` starts the names of the flags that would include the rest."""
     ranks = [TIERS.index(tier_of(entry.simulation)) for entry in entries]
     reach = max(TIERS.index(asked), min(ranks, default=0))
     notes = []
@@ -116,7 +123,9 @@ def _by_tier(entries: list[Entry], asked: Tier, problems: list[str]) -> Selectio
         notes.append(f"The {asked} tier is empty, so this run widens to {TIERS[reach]}.")
     left_out = Counter(TIERS[rank] for rank in ranks if rank > reach)
     if left_out:
-        ways = ", ".join(f"{left_out[t]} {t} (add {FLAGS[t]})" for t in TIERS if t in left_out)
+        ways = ", ".join(
+            f"{left_out[t]} {t} (add {flag}{FLAGS[t]})" for t in TIERS if t in left_out
+        )
         notes.append(f"Left out {left_out.total()} of {len(entries)} simulations: {ways}.")
     chosen = [entry for entry, rank in zip(entries, ranks, strict=True) if rank <= reach]
-    return Selection(chosen, f"{TIERS[reach]} tier", notes, problems)
+    return Selection(chosen, f"{TIERS[reach]} tier", notes)

@@ -33,6 +33,15 @@ def untyped(tree: Any) -> Any:
     return _anything(tree, (), [])
 
 
+def json_problem(value: Any) -> str | None:
+    """Why a JSON value could not be stored: it is too deep, or holds a broken character."""
+    try:
+        untyped(value)
+    except _MisfitError as misfit:
+        return f"it {misfit}"
+    return None
+
+
 @cache
 def _shaper_of(kind: type) -> Shaper:
     return _shaper(types.type_info(kind))

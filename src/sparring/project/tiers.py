@@ -3,7 +3,7 @@
 from sparring.domain.simulation import Simulation, Tier
 
 TIERS: tuple[Tier, ...] = ("smoke", "standard", "full")
-FLAGS = {"standard": "--all", "full": "--full"}
+FLAGS = {"standard": "all", "full": "full"}
 
 
 def tier_of(simulation: Simulation) -> Tier:

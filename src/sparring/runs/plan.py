@@ -50,7 +50,7 @@ def make_plan(
     function: Callable[..., Any] | None = None,
 ) -> Plan:
     """Raises one `SetupError` with every problem in the config and the chosen simulations."""
-    options = _checked(options or Options())
+    options = options or Options()
     return plan_of(
         project, select(project, targets, options.suite, options.tier), options, function
     )
@@ -62,6 +62,7 @@ def plan_of(
     options: Options,
     function: Callable[..., Any] | None = None,
 ) -> Plan:
+    options = _checked(options)
     try:
         loaded = load_config(
             project,

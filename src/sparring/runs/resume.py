@@ -38,7 +38,12 @@ def plan_resume(
     if not options.replayable:
         raise SetupError(f"run {run.id} only graded conversations; grade them again instead")
     planned, problems = history.planned(run.id), list[str]()
-    entries = [_as_it_is_now(project, one, problems) for one in planned]
+    entries = [entry_today(project, one, problems) for one in planned]
+    problems += [
+        f"{one.path} has changed since run {run.id}, {_REFUSAL}"
+        for one, entry in zip(planned, entries, strict=True)
+        if entry.path and entry.fingerprint != one.fingerprint
+    ]
     plan = plan_of(project, Selection(entries, run.label, problems=problems), options, function)
     if plan.stored_config != run.config:
         raise SetupError(f"the configuration has changed since run {run.id}, {_REFUSAL}")
@@ -46,14 +51,11 @@ def plan_resume(
     return replace(plan, planned=planned, resumes=run.id, notes=[note])
 
 
-def _as_it_is_now(project: Project, planned: Planned, problems: list[str]) -> Entry:
-    if planned.path is None:
-        return Entry(planned.simulation)
+def entry_today(project: Project, planned: Planned, problems: list[str]) -> Entry:
+    """What its file says now; for an ad-hoc simulation, what history kept."""
     try:
-        entry = read_simulation(project.root / planned.path, planned.simulation.name)
+        if planned.path:
+            return read_simulation(project.root / planned.path, planned.simulation.name)
     except SetupError as error:
         problems += error.problems
-        return Entry(planned.simulation)
-    if entry.fingerprint != planned.fingerprint:
-        problems.append(f"{planned.path} has changed since that run, {_REFUSAL}")
-    return entry
+    return Entry(planned.simulation)

@@ -15,7 +15,8 @@ from sparring.sandbox.tasks import in_own_task
 from sparring.sandbox.tool import Tool, ToolFailedError, json_or_text
 from sparring.support.extras import require_extra
 from sparring.support.functions import describe
-from sparring.support.http import excerpt, url_problem
+from sparring.support.http import url_problem
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -9,7 +9,7 @@ import msgspec
 
 from sparring.domain.errors import BrokenQuestionError
 from sparring.support import patterns
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

@@ -13,7 +13,8 @@ from sparring.domain.base import Value
 from sparring.domain.ports import ToolSpec
 from sparring.domain.sentences import as_json
 from sparring.support.functions import call_function
-from sparring.support.http import excerpt, proxy_for, read_body
+from sparring.support.http import proxy_for, read_body
+from sparring.support.text import excerpt
 from sparring.trace.schemas import revive
 from sparring.trace.values import plain
 

@@ -7,11 +7,13 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from sparring.domain.errors import SetupError, did_you_mean
+from sparring.trace.scope import Apart
 
 
 def load_function(target: str, root: Path) -> Callable[..., Any]:
@@ -37,14 +39,20 @@ def load_function(target: str, root: Path) -> Callable[..., Any]:
 
 async def call_function(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """Call a sync or async function without blocking other trials."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
+    with Apart():
+        if inspect.iscoroutinefunction(function):
+            return await function(*args, **kwargs)
+        result = await _in_a_thread(partial(function, *args, **kwargs))
+        return await result if inspect.isawaitable(result) else result
+
+
+async def _in_a_thread(function: Callable[[], Any]) -> Any:
     done: Future[Any] = Future()
 
     def work() -> None:
         if done.set_running_or_notify_cancel():
             try:
-                done.set_result(function(*args, **kwargs))
+                done.set_result(function())
             except (SystemExit, StopIteration) as error:  # neither can cross into a task
                 done.set_exception(RuntimeError(describe(error)))
             except BaseException as error:
@@ -52,8 +60,7 @@ async def call_function(function: Callable[..., Any], *args: Any, **kwargs: Any)
 
     # A daemon thread, unlike a pool's, cannot keep the process alive when the function hangs.
     threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
-    result = await asyncio.wrap_future(done)
-    return await result if inspect.isawaitable(result) else result
+    return await asyncio.wrap_future(done)
 
 
 def describe(error: BaseException) -> str:

@@ -83,17 +83,6 @@ def url_problem(address: str) -> str | None:
     return "it is not an HTTP address; write it as http://localhost:3000/path"
 
 
-def excerpt(body: bytes | str, length: int = 300) -> str:
-    """The start of a body on one line, cut between words so that no secret is cut in two."""
-    text = body[: 8 * length]
-    words = (text.decode(errors="replace") if isinstance(text, bytes) else text).split()
-    line = " ".join(words)
-    if len(line) <= length:
-        return line
-    cut = max(line.rfind(mark, 0, length) for mark in ' ",<>')
-    return f"{line[: max(cut, 0)]} ..."
-
-
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The seconds that a server asks to be left alone for."""
     from email.utils import parsedate_to_datetime

@@ -12,7 +12,8 @@ from yarl import URL
 from sparring.apps.http.placeholders import Scope
 from sparring.apps.http.request import Request
 from sparring.domain.errors import AppError
-from sparring.support.http import TooLargeError, excerpt, proxy_for
+from sparring.support.http import TooLargeError, proxy_for
+from sparring.support.text import excerpt
 
 _MOST_REDIRECTS = 5
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")

@@ -18,7 +18,7 @@ from sparring.domain import limits
 from sparring.domain.errors import AppError, BrokenQuestionError
 from sparring.domain.ports import BrokenReply, Reply
 from sparring.domain.transcript import NOTHING_OBSERVED, UNWATCHED, Event, Message, Observed
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from sparring.apps.http.endpoint import HttpEndpoint

@@ -11,7 +11,8 @@ import aiohttp
 from sparring.apps.protocols.base import Protocol, Stream
 from sparring.domain import limits
 from sparring.domain.errors import AppError
-from sparring.support.http import TooLargeError, excerpt
+from sparring.support.http import TooLargeError
+from sparring.support.text import excerpt
 
 WRONG_FORM = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 """What a protocol's handler raises on JSON that is not of its protocol."""

@@ -9,7 +9,7 @@ from sparring.domain.config.app import AppConfig, ReplySelector, ToolCallSelecto
 from sparring.domain.errors import AppError
 from sparring.domain.paths import same_value, values_at
 from sparring.domain.transcript import UNWATCHED, Coverage, Event
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 EVERY_TOOL = Coverage(("tool",))
 

@@ -10,7 +10,7 @@ from sparring.apps.http.placeholders import Scope
 from sparring.apps.protocols.draft import Draft
 from sparring.domain.config.app import AppConfig
 from sparring.domain.errors import AppError
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse

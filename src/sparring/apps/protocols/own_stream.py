@@ -11,7 +11,7 @@ from sparring.apps.http.shape import likely_reply_path, shape_of
 from sparring.apps.protocols.base import ACCEPT_STREAM, Stream, app_failed
 from sparring.apps.protocols.plain import Plain
 from sparring.domain.errors import AppError
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse

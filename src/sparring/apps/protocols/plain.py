@@ -9,7 +9,7 @@ from sparring.apps.http.shape import likely_reply_path, shape_of
 from sparring.apps.protocols.base import Protocol, json_body
 from sparring.domain.errors import AppError
 from sparring.domain.paths import values_at
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse

@@ -14,7 +14,7 @@ from sparring.domain.finding import Answer, Verdict
 from sparring.domain.sentences import describe_event
 from sparring.domain.simulation import Question
 from sparring.domain.transcript import Transcript
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 SECONDS = 10.0
 _HANGS_IN_A_ROW = 3

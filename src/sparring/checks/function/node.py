@@ -13,7 +13,7 @@ from typing import Any
 from sparring.checks.function.runner import Returned
 from sparring.domain import limits
 from sparring.domain.errors import BrokenQuestionError, did_you_mean
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 FILES = ("sparring.questions.mjs", "cortad.questions.mjs")
 _HOST = Path(__file__).with_name("host.mjs")

@@ -12,7 +12,7 @@ import msgspec
 from sparring.checks.function.runner import Returned
 from sparring.domain.errors import BrokenQuestionError, SetupError
 from sparring.support.functions import call_function, describe, load_function
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 
 class PythonRunner:

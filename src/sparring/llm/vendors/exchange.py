@@ -15,7 +15,7 @@ from sparring.llm.strict import is_strict
 from sparring.llm.types import Completion, Request, TryAgainError
 from sparring.llm.vendors.messages import completion, history, tool_definition
 from sparring.support.functions import describe
-from sparring.support.http import excerpt
+from sparring.support.text import excerpt
 
 _CLAUDE_TOKENS = 16_384
 _FINAL = {

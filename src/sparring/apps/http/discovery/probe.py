@@ -21,7 +21,8 @@ from sparring.domain.errors import AppError
 from sparring.domain.ports import Visit
 from sparring.domain.transcript import Message
 from sparring.domain.usage import Meter
-from sparring.support.http import excerpt, read_body
+from sparring.support.http import read_body
+from sparring.support.text import excerpt
 
 _DISLIKES_THE_BODY = (400, 415, 422, 500)
 _NEEDS_ITS_OWN_BODY = ("vercel", "ag-ui", "a2a")
