@@ -54,7 +54,7 @@ def _attend(
     **_: Any,
 ) -> tuple[Tensor, None]:
     stored = batch.remember(module.layer_idx, key, value)
-    parts = query.split([span.new for span in batch.spans], dim=2)
+    parts = torch.split(query, [span.new for span in batch.spans], dim=2)
     results = []
     for span, queries in zip(batch.spans, parts, strict=True):
         keys, values = stored.index_select(0, span.slots).permute(1, 2, 0, 3).chunk(2)

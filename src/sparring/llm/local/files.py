@@ -14,6 +14,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
 
 from sparring.domain.errors import SetupError
 
@@ -79,12 +80,14 @@ def _unknown(name: str) -> str:
 def _fetch(name: str) -> None:
     from sparring.llm.local.hardware import place
 
+    disable_progress_bars()
     files = snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*", dry_run=True)
-    weights = sum(file.file_size for file in files if file.filename.endswith(".safetensors"))
+    enable_progress_bars()
+    weights = sum(file.file_size or 0 for file in files if file.filename.endswith(".safetensors"))
     if not weights:
         raise SetupError(f"local:{name} has no safetensors weights. Name a model that has.")
     place(name, weights)
-    size = sum(file.file_size for file in files if file.will_download)
+    size = sum(file.file_size or 0 for file in files if file.will_download)
     print(f"Downloading {name} from Hugging Face, once: {size / 1e9:.1f} GB.", file=sys.stderr)
     snapshot_download(name, allow_patterns=_WANTED, ignore_patterns="*/*")
 

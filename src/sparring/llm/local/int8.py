@@ -39,7 +39,7 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         whole, scales = [], []
-        for rows in linear.weight.detach().split(_ROWS_AT_ONCE):
+        for rows in torch.split(linear.weight.detach(), _ROWS_AT_ONCE):
             rotated, scale = _rotated(rows)
             whole.append(rotated.round_().to(torch.int8))
             scales.append(scale)

@@ -97,7 +97,7 @@ def open_model(name: str, stop: threading.Event) -> LocalModel:
 
 
 def load_weights(folder: Path, placement: hardware.Placement, stop: threading.Event) -> Any:
-    logging.disable_progress_bar()
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     model: Any = AutoModelForCausalLM.from_pretrained(
         folder,
         dtype=torch.float32 if placement.precision == "float32" else torch.bfloat16,

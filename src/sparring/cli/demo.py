@@ -1,0 +1,63 @@
+"""`sparring demo`."""
+
+import shlex
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import click
+
+from sparring.support.extras import require_extra
+
+_ACTS = (
+    (
+        None,
+        "flawed.txt",
+        "1. The shop refunds within 30 days only, but its prompt does not say so:",
+    ),
+    ("fixed", "fixed.txt", "2. The same simulations, with the prompt corrected:"),
+)
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
+def command(folder: Path | None) -> int:
+    """Find a flaw in a shoe shop's assistant, then check its fix. Needs no API key.
+
+    The project is copied to FOLDER, or to a temporary folder, and left there to explore.
+    """
+    require_extra("local", "The demo")
+    from sparring.cli.playing import play_and_report
+    from sparring.demo.narrator import Narrator
+    from sparring.demo.project import conclusion, copy_shop
+    from sparring.domain.outcome import exit_code
+    from sparring.project.folder import Project
+    from sparring.runs.options import Options
+    from sparring.runs.plan import make_plan
+
+    folder = copy_shop(folder).resolve()
+    say = Narrator(sys.stdout).say
+    say([("plain", f"A shoe shop's assistant, in {folder}"), ("faint", _ABOUT)])
+    runs = []
+    with chdir(folder):
+        for variant, prompt, title in _ACTS:
+            lines = Path(prompt).read_text("utf-8").splitlines()
+            say([("plain", f"\n{title}"), *(("faint", f"  | {line}") for line in lines)])
+            plan = make_plan(Project.find(), (), Options(variant=variant))
+            runs.append(run := play_and_report(plan, {}, Narrator(sys.stdout)))
+            if run.status != "completed":
+                return exit_code(run)
+    (tone, text), code = conclusion(*runs)
+    say([(tone, f"\n{text}"), ("plain", _NEXT.format(shlex.quote(str(folder)), runs[0].id))])
+    return code
+
+
+_ABOUT = (
+    "The embedded model plays the assistant, a customer, the judge and a tool. "
+    "Loading it takes up to a minute."
+)
+_NEXT = """Try next:
+  cd {}
+  sparring show {} late-refund
+  sparring history
+  sparring run late-refund --variant fixed --runs 5"""
