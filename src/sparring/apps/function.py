@@ -12,6 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from sparring.apps.http.codec import whole_text
 from sparring.apps.openai_messages import read_messages
 from sparring.domain import limits
 from sparring.domain.config.app import AppConfig
@@ -136,10 +137,10 @@ def _read_reply(returned: Any, turn: int, name: str) -> tuple[str, Observed]:
         text, shown = returned, NOTHING_OBSERVED
     else:
         text, shown = _read_messages(returned, turn, name)
-    encoded = text.encode(errors="replace")
-    if len(encoded) > limits.REPLY_BYTES:
+    text = whole_text(text)
+    if len(text.encode()) > limits.REPLY_BYTES:
         raise AppError(f"the reply is over the limit of {limits.REPLY_BYTES // 10**6} MB")
-    return encoded.decode(), shown
+    return text, shown
 
 
 def _read_messages(returned: Any, turn: int, name: str) -> tuple[str, Observed]:

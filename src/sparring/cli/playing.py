@@ -25,7 +25,7 @@ def play_and_report(
 ) -> Run:
     check_destinations(reports)
     terminal = terminal or terminal_for(reports)
-    _allow_many_connections()
+    allow_many_connections()
     with History(plan.project.root, create=True) as history:
         try:
             run = asyncio.run(_interruptible(Execution(plan, history, terminal, engine)))
@@ -55,7 +55,7 @@ async def _interruptible(execution: Execution) -> Run:
             signal.signal(number, handler)
 
 
-def _allow_many_connections() -> None:
+def allow_many_connections() -> None:
     with suppress(ImportError, ValueError, OSError):  # Windows has no such limit
         import resource
 

@@ -94,7 +94,7 @@ def remarks(result: SimulationResult) -> list[str]:
         said.append(f"{count(result.unplayed, 'trial')} went unplayed")
     if result.decided_early:
         said.append(f"decided early, after {result.totals.trials} of {result.planned} trials")
-    if result.too_close_to_call:
+    elif result.too_close_to_call:
         said.append("the interval spans the required rate, so another run could go the other way")
     return said
 

@@ -192,4 +192,6 @@ class History:
 
     def _rows(self, query: str, *parameters: Any) -> Iterable[Any]:
         with plain_errors(self.path):
-            yield from self.database.execute(query, parameters)
+            # `yield from` would close the cursor, which fails once the database is closed.
+            for row in self.database.execute(query, parameters):  # noqa: UP028
+                yield row

@@ -51,19 +51,28 @@ def load_config(
     overrides: dict[str, Any] | None = None,
     *,
     calls_app: bool = True,
+    elsewhere: bool = False,
 ) -> LoadedConfig:
-    """Raises `SetupError`. Where the app is not called, its `${NAME}`s may be unset."""
+    """Raises `SetupError`. A `${NAME}` must be set only where this process will use it.
+
+    With `elsewhere`, workers play the trials, and this process uses nothing but `temporal`.
+    """
     layers = list(_layers(project, variant, settings, overrides))
     tree: dict[str, Any] = {}
     for layer in layers:
         tree = overlay(tree, layer.tree)
     variants = {"variants": tree.pop("variants", None)}
     environment = Environment(project.root)
-    problems: list[Problem] = []
-    expanded = environment.expand(tree, problems)
-    if not calls_app:
-        problems = [(keys, message) for keys, message in problems if keys[0] != "app"]
-    config = shape(Config, expanded | variants, problems)
+    unset: list[Problem] = []
+    misfits: list[Problem] = []
+    expanded = environment.expand(tree, unset)
+    config = shape(Config, expanded | variants, misfits)
+    problems = [
+        (keys, message)
+        for keys, message in unset
+        if (keys[0] == "temporal") == elsewhere and (calls_app or keys[0] != "app")
+    ]
+    problems += [(keys, message) for keys, message in misfits if keys not in dict(unset)]
     if calls_app and not problems:
         problems += _app_problems(config)
     secrets = Secrets([*environment.secrets.items(), *credentials_in(expanded)])

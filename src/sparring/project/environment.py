@@ -9,7 +9,7 @@ from sparring.domain.errors import SetupError
 from sparring.project.documents import read_bytes, shown
 from sparring.project.trees import Keys, Problem, TreeError
 
-_REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _PROVIDERS = (
     "OPENAI_",
     "ANTHROPIC_",
@@ -53,7 +53,7 @@ class Environment:
             self.secrets[name] = self._values[name]
             return self._values[name]
 
-        return _REFERENCE.sub(value_of, tree)
+        return REFERENCE.sub(value_of, tree)
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:

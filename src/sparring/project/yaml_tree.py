@@ -118,6 +118,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> TreeError:
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     line = mark.line if mark else 0
     source = "".join(text.split("\n")[line : line + 1])
+    if "depth" in problem:
+        return TreeError.too_deep(line + 1)
     if "\t" in source:
         cure = "indent with spaces, not tabs"
     elif "\xa0" in text:

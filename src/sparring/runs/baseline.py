@@ -16,14 +16,20 @@ def find_run(history: History, given: str) -> Run:
     if not path.is_file() and path.suffix != ".json":
         return history.run(given)
     try:
-        run = msgspec.json.decode(path.read_text("utf-8-sig"), type=Run)
+        top = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, msgspec.Raw])
+        # The trials are most of the file, and no comparison needs them.
+        results = msgspec.json.decode(
+            top.get("simulations", b"[]"), type=list[dict[str, msgspec.Raw]]
+        )
+        slim = top | {"simulations": [result | {"trials": []} for result in results]}
+        run = msgspec.json.decode(msgspec.json.encode(slim), type=Run)
     except OSError as error:
         raise SetupError(f"{given}: cannot read it: {error.strerror}") from None
     except ValueError as error:
         raise SetupError(f"{given}: not a report of `sparring run --json`: {error}") from None
     if run.format != 1:
         raise SetupError(f"{given}: its format is {run.format}; upgrade Sparring to read it")
-    return replace(run, simulations=[replace(result, trials=[]) for result in run.simulations])
+    return run
 
 
 def gate_on(baseline: Run, run: Run) -> Run:

@@ -50,7 +50,7 @@ def make_plan(
     function: Callable[..., Any] | None = None,
 ) -> Plan:
     """Raises one `SetupError` with every problem in the config and the chosen simulations."""
-    options = options or Options()
+    options = _checked(options or Options())
     return plan_of(
         project, select(project, targets, options.suite, options.tier), options, function
     )
@@ -70,6 +70,7 @@ def plan_of(
             options.settings,
             options.overrides,
             calls_app=options.replayable,
+            elsewhere=options.engine != "local",
         )
     except SetupError as error:
         raise SetupError(*error.problems, *selection.problems) from None
@@ -92,7 +93,11 @@ def _app_problems(loaded: LoadedConfig, project: Project, options: Options) -> l
     from sparring.apps.http.validate import problems
 
     app = loaded.config.app
-    found = problems(app, project.root) if app and options.replayable else []
+    found = (
+        problems(app, project.root)
+        if app and options.replayable and options.engine == "local"
+        else []
+    )
     return loaded.located([(("app", *keys), message) for keys, message in found])
 
 

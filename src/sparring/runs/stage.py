@@ -1,5 +1,6 @@
 """Build what trials are played with, and refuse, before the first message, what cannot work."""
 
+import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -19,6 +20,7 @@ from sparring.runs.plan import Plan
 from sparring.support.http import new_session
 from sparring.support.secrets import Secrets
 
+_LEADING_KEY = re.compile(r"`?(app|otlp|recorder)\.[\w.\[\]]+")
 _UNENFORCEABLE = (
     "`world` and `tools` need the sandbox, and nothing in the app would enforce it, so real tools "
     "would run. Add `sparring.record()` and wrap the tools with `@sparring.tool` (Node: `record()` "
@@ -41,7 +43,10 @@ async def open_stage(
         pool = ModelPool(http, budget)
         stack.push_async_callback(pool.close)
         opener = TargetOpener(config, root, http, pool, stack)
-        target = await opener.open(plan.function)
+        try:
+            target = await opener.open(plan.function)
+        except SetupError as error:
+            raise SetupError(*plan.loaded.located([*map(_at_its_key, error.problems)])) from None
         answerers = Answerers(config, root, pool, target.known_tools)
         stack.push_async_callback(answerers.close)
         problems = cast_models(plan, pool, answerers, target)
@@ -106,6 +111,13 @@ def stage_notes(plan: Plan, setup: Setup) -> list[str]:
     simulations = (entry.simulation for entry in plan.entries)
     has_more_to_say = any(len(s.says) > 1 or s.model_plays_user for s in simulations)
     return [SINGLE_TURN_CURE] if has_more_to_say and not setup.target.carries_history else []
+
+
+def _at_its_key(message: str) -> Problem:
+    """The parts of an app know their keys, and start their messages with them, but not the file."""
+    named = _LEADING_KEY.match(message)
+    steps = re.findall(r"\w+", named[0]) if named else ["app", "python"]
+    return tuple(int(step) if step.isdecimal() else step for step in steps), message
 
 
 def _sandbox_problems(simulation: Simulation, target: Target) -> Iterator[Problem]:
