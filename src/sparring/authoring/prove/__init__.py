@@ -1,0 +1,6 @@
+"""Show that each question and criterion can fail."""
+
+from sparring.authoring.prove.proofs import Proof, Proofs
+from sparring.authoring.prove.proving import prove
+
+__all__ = ["Proof", "Proofs", "prove"]

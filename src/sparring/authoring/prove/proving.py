@@ -1,0 +1,127 @@
+"""Prove the checks of some simulations, from their stored conversations. The app is not called."""
+
+import asyncio
+from collections.abc import Sequence
+
+from sparring.authoring.prove.attempts import attempt
+from sparring.authoring.prove.by_model import Forger
+from sparring.authoring.prove.check import Check, Examiner, Shown, checks_of
+from sparring.authoring.prove.proofs import Proof, Proofs
+from sparring.authoring.prove.stored import Names, Stored, gather
+from sparring.authoring.work import (
+    OnProgress,
+    Outages,
+    Steps,
+    author_of,
+    each,
+    open_models,
+    plan_without_app,
+)
+from sparring.checks.answerers import Answerers
+from sparring.domain.config.model import ModelRef
+from sparring.domain.errors import ModelError, ModelRefusedError, SetupError, SparringError
+from sparring.domain.usage import Meter
+from sparring.llm.client import Llm
+from sparring.project.folder import Project
+from sparring.project.selection import Target, select
+from sparring.runs.options import Options
+from sparring.support.secrets import Secrets
+
+
+async def prove(
+    project: Project,
+    names: Sequence[Target] = (),
+    *,
+    model: str | None = None,
+    options: Options | None = None,
+    on_progress: OnProgress | None = None,
+) -> Proofs:
+    """With no names, every simulation. `model` writes the alterations that code cannot."""
+    selection = select(project, names, options.suite if options else None, "full")
+    plan = plan_without_app(project, options, selection)
+    checks = [check for entry in plan.entries for check in checks_of(entry.simulation)]
+    if not checks:
+        raise SetupError("these simulations have no question or criterion to prove")
+    chosen, known = await asyncio.to_thread(gather, plan, checks)
+    cases = list(zip(checks, chosen, strict=True))
+    models = plan.loaded.config.models
+    author = author_of(models, model)
+    judges = {
+        check.question.model or models.judge
+        for check, stored in cases
+        if stored and check.question.answerer == "judge"
+    }
+    async with open_models(plan, [*judges, author] if judges else []) as answerers:
+        prover = _Prover(answerers, author, known, plan.loaded.secrets)
+        steps = Steps(len(cases), on_progress)
+
+        async def one(case: tuple[Check, Stored | None]) -> Proof:
+            proof = await prover.prove(*case)
+            steps.advance(proof.result)
+            return proof
+
+        proofs = await each(cases, one, plan.options.concurrency)
+    return Proofs(proofs=proofs, usage=prover.meter.usage())
+
+
+class _Prover:
+    def __init__(
+        self, answerers: Answerers, author: ModelRef, known: Names, secrets: Secrets
+    ) -> None:
+        self._answerers, self._author, self._known = answerers, author, known
+        self._hide = secrets.hide_within
+        self._outages: dict[str | None, Outages] = {}
+        self.meter = Meter()
+
+    async def prove(self, check: Check, stored: Stored | None) -> Proof:
+        error = None
+        try:
+            shown = await self._show(check, stored)
+        except SparringError as failure:
+            error = str(failure)
+            shown = Shown("could not try", error)
+        altered = shown.version and (
+            shown.version.change or (shown.finding and shown.finding.quote)
+        )
+        return Proof(
+            simulation=check.simulation.name,
+            ask=check.question.ask,
+            kind=check.kind,
+            by=check.question.answerer,
+            wanted=check.question.answer,
+            result=shown.result,
+            why=self._hide(shown.why),
+            altered=self._hide(altered),
+            answer=shown.finding.answer if shown.finding else None,
+            run=stored.run if stored else None,
+            trial=stored.trial.index if stored else None,
+            error=self._hide(error),
+        )
+
+    async def _show(self, check: Check, stored: Stored | None) -> Shown:
+        question = check.question
+        if doubt := self._answerers.flaw(question) or self._known.doubt(question):
+            return Shown("could not try", doubt)
+        if stored is None:
+            cure = f"play one first with `sparring run {check.simulation.name}`"
+            return Shown("could not try", f"history has no whole conversation of it; {cure}")
+        examiner, forger = Examiner(check, self._answerers, self.meter), Forger(self._author_llm)
+        if question.answerer != "judge":
+            return await attempt(examiner, forger, stored.version)
+        outages = self._outages.setdefault(question.model, Outages())
+        if outages.hopeless:
+            raise ModelError(outages.latest)
+        try:
+            shown = await attempt(examiner, forger, stored.version)
+        except ModelError as error:
+            outages.add(str(error), final=isinstance(error, ModelRefusedError))
+            raise
+        outages.answered()
+        return shown
+
+    async def _author_llm(self) -> Llm:
+        """Plain checks seldom need it, so for them it is checked and loaded only now."""
+        pool = self._answerers.pool
+        pool.add(self._author)
+        await pool.load()
+        return pool.llm(self._author, "author", self.meter)
