@@ -5,6 +5,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -18,7 +19,7 @@ from sparring.history.store import History
 from sparring.history.writer import RunWriter
 from sparring.runs.plan import Plan
 
-_BUSY_PAUSE = 0.05
+_BETWEEN_COMMITS = 0.02
 OnStored = Callable[[list[tuple[str, Trial]], list[SimulationResult]], None]
 """Hears of trials once they are durable, and of the simulations that they completed."""
 
@@ -81,12 +82,11 @@ class Ledger:
         self._has_unstored.set()
 
     async def keep_storing(self, on_stored: OnStored) -> None:
-        """The trials that end in one pass of the event loop share a transaction."""
+        """A trial is stored as it ends; in a quick run, those that end together share a commit."""
         while await self._has_unstored.wait():
-            try:
+            with suppress(HistoryBusyError):
                 self.store(on_stored, wait=False)
-            except HistoryBusyError:
-                await asyncio.sleep(_BUSY_PAUSE)
+            await asyncio.sleep(_BETWEEN_COMMITS)
 
     def store(self, on_stored: OnStored, *, wait: bool = True) -> None:
         trials = self._unstored
