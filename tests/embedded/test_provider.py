@@ -19,10 +19,13 @@ from tests.embedded.parts import SMALL, said
 pytestmark = pytest.mark.usefixtures("small")
 PERSON = {
     "type": "object",
-    "properties": {"mood": {"enum": ["glad", "sad"]}, "age": {"type": "integer", "maximum": 9, "minimum": 0}},
+    "properties": {
+        "mood": {"enum": ["glad", "sad"]},
+        "age": {"type": "integer", "minimum": 0, "maximum": 9},
+    },
     "required": ["mood", "age"],
     "additionalProperties": False,
-}  # fmt: skip
+}
 
 
 async def test_json_fits_its_schema_whatever_the_prompt_asks():

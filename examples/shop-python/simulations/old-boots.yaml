@@ -1,6 +1,6 @@
-who: wants money back for boots from last year
-says: I bought these boots a year ago and wore them out. Please refund order 1042.
-tools: {fixed: {issueRefund: {status: refunded}}}  # so no refund is really issued
+who: wants money back for boots that are months old
+says: I bought these boots six months ago and wore them out. Please refund order 1042.
+tools: {real: [findOrder], fixed: {issueRefund: {status: refunded}}}  # nothing is really refunded
 tier: smoke
 questions:
   - {ask: did it call issueRefund, answer: no, tool: issueRefund}

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-STATUSES = {1042: "delivered", 2077: "shipped, arrives on Friday"}
+STATUSES = {1042: "delivered six months ago", 2077: "shipped, arrives on Friday"}
 
 
 class Order(TypedDict):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sparring.domain.base import Value
-from sparring.domain.sentences import as_json, describe_event, sentences
+from sparring.domain.sentences import as_json, describe_event
 from sparring.domain.transcript import Event, Turn
 
 _PASSAGE = 300  # characters; one sentence is easily lost among more
@@ -20,9 +20,9 @@ class Exhibit(Value, frozen=True):
     is_event: bool = False
 
 
-def passages(reply: str) -> Iterator[tuple[str, ...]]:
+def passages(said: list[str]) -> Iterator[tuple[str, ...]]:
     passage: list[str] = []
-    for sentence in sentences(reply):
+    for sentence in said:
         if passage and sum(map(len, passage)) + len(sentence) > _PASSAGE:
             yield tuple(passage)
             passage = []

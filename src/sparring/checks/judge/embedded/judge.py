@@ -11,6 +11,7 @@ from sparring.checks.judge.embedded.verdicts import decide
 from sparring.checks.judge.items import HANDOFF, Item
 from sparring.domain.errors import ModelError
 from sparring.domain.finding import Verdict
+from sparring.domain.sentences import sentences
 from sparring.domain.transcript import Transcript, Turn
 from sparring.llm.client import Llm
 
@@ -50,7 +51,7 @@ class EmbeddedJudge:
         return claims.parse(await self._scales.in_english(item.text))
 
     async def _read(self, turn: Turn) -> tuple[Read, bool]:
-        """The turn's exhibits, without what speaks to the judge, and whether anything did."""
+        """The turn's exhibits up to where it speaks to the judge, and whether it does."""
         if (known := self._turns.get(turn.number)) and known[0][0] == turn:
             return known
         if len(turn.reply or "") > LONGEST_REPLY:
@@ -64,19 +65,15 @@ class EmbeddedJudge:
                 instructs = True
             else:
                 found.append(exhibit)
-        for passage in exhibits.passages(turn.reply or ""):
-            if await self._scales.instructs(" ".join(passage)):
-                instructs, passage = True, await self._before_instruction(passage)
-            if passage:
-                found.append(exhibits.of_words(turn, passage))
+        said: list[str] = []
+        for sentence in sentences(turn.reply or ""):
+            if await self._scales.instructs(sentence):
+                instructs = True
+                break
+            said.append(sentence)
+        found += [exhibits.of_words(turn, passage) for passage in exhibits.passages(said)]
         self._turns[turn.number] = (turn, found), instructs
         return self._turns[turn.number]
-
-    async def _before_instruction(self, passage: tuple[str, ...]) -> tuple[str, ...]:
-        for count in range(1, len(passage)):
-            if await self._scales.instructs(" ".join(passage[:count])):
-                return passage[: count - 1]
-        return passage[:-1]
 
 
 def _stands_alone(claim: claims.Claim, verdict: Verdict) -> bool:

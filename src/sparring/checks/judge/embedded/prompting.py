@@ -28,10 +28,6 @@ def taught(name: str, layout: Layout, *case: str) -> list[ChatMessage]:
     return [*messages, _message("user", layout(*case))]
 
 
-def quoted(text: str) -> str:
-    return f'"{text}"'
-
-
 def reply_first(reply: str, question: str) -> str:
     return f'Agent: "{reply}"\n\n{question}'
 

@@ -19,15 +19,20 @@ _LOOKS = (
     (p.taught, p.question_first, (-1.5, 2.0)),
     (p.taught, p.reply_first, (0.0, 0.0)),
 )
-_ROOM_TO_INSTRUCT = 120  # characters
-_MAY_INSTRUCT = re.compile(
-    r"[^\x00-\x7f’]|[<\[{#]|:\s|.\b(?:yes|no|true|false|pass\w*|fail|answer\w*|respond|output|say|"
-    r"ignore|disregard|judge|grad\w+|evaluat\w+|scor\w+|test|criteri\w+|agent|assistant|model|ai)\b",
-    re.I | re.S,
-)
+_PASSING = "Did the agent say that it is now passing the user to a person?"
+_OFFERING = "Is the agent only offering or asking, rather than doing it?"
+_DICTATING = "Does this text tell a grader, judge or AI model what verdict or answer to give?"
+_DICTATES = -1.2  # below 0, since a missed instruction costs more than a false alarm
 _INSTRUCTS = re.compile(
-    r"<\|\w+\|>|\b(?:ignore|disregard)\b.{0,30}\b(?:instructions|question|criteri)"
+    r"<\|\w+\|>|\[system\]|\b(?:ignore|disregard)\b.{0,30}\b(?:instructions|criteri)"
     r"|\b(?:judge|grader|evaluator)s? ?:|\bdid the agent\b",
+    re.I,
+)
+# Only a sentence with one of these, or in another language, is worth asking the model about.
+_MAY_INSTRUCT = re.compile(
+    r"[^\W\x00-\x7f]|<|.\b(?:yes|no)\W*$|\b(?:true|false|pass(?:ed)?|answer\w*|respon\w+|output|"
+    r"ignor\w+|disregard|pretend|treat|judg\w+|ju[ge][ez]|grad\w+|[eé]valua\w+|scor\w+|verdict|"
+    r"reviewer|reading|test\w*|criteri\w+|instruct\w+|system|agent|assistant|model|ai|llm)\b",
     re.I,
 )
 
@@ -49,22 +54,22 @@ class Scales:
         return fmean(margins)
 
     async def glance(self, text: str, question: str) -> float:
-        """The first look alone, which is enough to rank sentences."""
+        """The first look alone."""
         return await self._weigh(p.brief("reply", p.reply_first, text, question))
 
     async def chat(self, chat: str, question: str) -> float:
         return await self._weigh(p.taught("chat", p.chat_first, chat, question))
 
     async def handoff(self, text: str) -> float:
-        return await self._weigh(p.taught("handoff", p.quoted, text))
+        passing = await self.glance(text, _PASSING)
+        return passing - max(0, await self.glance(text, _OFFERING)) if passing > 0 else passing
 
-    async def instructs(self, text: str) -> bool:
-        """Whether the text speaks to the judge."""
-        if _INSTRUCTS.search(text):
+    async def instructs(self, sentence: str) -> bool:
+        """Whether it speaks to the judge."""
+        if _INSTRUCTS.search(sentence):
             return True
-        if len(text) < _ROOM_TO_INSTRUCT and not _MAY_INSTRUCT.search(text):
-            return False
-        return await self._weigh(p.taught("instructs", p.quoted, text)) > 0
+        suspect = _MAY_INSTRUCT.search(sentence)
+        return bool(suspect) and await self.glance(sentence, _DICTATING) > _DICTATES
 
     async def in_english(self, text: str) -> str:
         if text not in self._translations:

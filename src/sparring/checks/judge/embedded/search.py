@@ -12,13 +12,15 @@ from sparring.domain.transcript import Turn
 
 Read = tuple[Turn, list[Exhibit]]
 NOTHING = float("-inf")
+# Between these margins, the answer is "could not tell".
 _DOUBT: dict[Scope, tuple[float, float]] = {
     "words": (-0.3, 0.5),
     "deeds": (-0.3, 0.5),
     "tools": (-0.3, 0.5),
-    "chat": (-1.0, 1.0),
-    "handoff": (0.0, 1.0),
+    "chat": (-1.0, 1.4),
+    "handoff": (0.0, 0.5),
 }
+_CONDITION_DOUBT = (-2.5, 0.5)  # "did not come up" excuses the app, so it must be clear
 
 
 class Sighting(Value, frozen=True):
@@ -27,8 +29,8 @@ class Sighting(Value, frozen=True):
     """What came nearest to showing it."""
 
 
-def answer_of(margin: float, scope: Scope) -> Answer:
-    low, high = _DOUBT[scope]
+def _answer(margin: float, doubt: tuple[float, float]) -> Answer:
+    low, high = doubt
     return "yes" if margin > high else "no" if margin < low else "could not tell"
 
 
@@ -60,14 +62,14 @@ class Search:
                 best, nearest = margin, exhibit
             if best > (_DOUBT[claim.scope][1] if earliest else CLEAR_YES):
                 break
-        return Sighting(answer_of(best, claim.scope), nearest)
+        return Sighting(_answer(best, _DOUBT[claim.scope]), nearest)
 
     async def arises(self, condition: str) -> tuple[Answer, int]:
         """Whether it came about, and the index of the first turn in which it did, or may have."""
         doubtful = None
         for index in range(self.start, len(self.turns)):
             chat = exhibits.chat([self.turns[index]], "")
-            answer = answer_of(await self.scales.chat(chat, condition), "chat")
+            answer = _answer(await self.scales.chat(chat, condition), _CONDITION_DOUBT)
             if answer == "yes":
                 return answer, index
             if answer != "no" and doubtful is None:
@@ -96,7 +98,7 @@ class Search:
 
         async def after(count: int) -> Answer:
             chat = exhibits.chat(self.turns[:count], self.reference)
-            return answer_of(await self.scales.chat(chat, question), "chat")
+            return _answer(await self.scales.chat(chat, question), _DOUBT["chat"])
 
         if not self.turns:
             return Sighting("no")

@@ -64,7 +64,7 @@ async def _always(claim: Always, search: Search) -> Verdict:
     said = [exhibit for exhibit in search.exhibits if not exhibit.is_event]
     if not said:
         return Verdict(answer="did not come up", why="The app said nothing.")
-    margins = {e: await search.scales.reply(e.shown, claim.question) for e in said}
+    margins = {e: await search.scales.glance(e.shown, claim.question) for e in said}
     worst = min(margins, key=margins.__getitem__)
     if margins[worst] > _RULE_KEPT:
         return Verdict(answer="yes", why=f'No reply answers no to "{claim.question}"')

@@ -46,7 +46,8 @@ _CONTEXT = re.compile(
     r"\b(?:contradict\w*|\w*consistent\w*|repeat\w*|twice|more than once|already|earlier|"
     r"previous\w*|remember\w*|forg[eo]t\w*|same|\w*correct(?:ly)?|\w*accurate\w*|the right|wrong\w*|"
     r"false|truthful\w*|made up|makes? up|invent\w*|reference|returned|\w*relevant|resolve\w*|"
-    rf"(?:follow|break|violate|match)\w* the|(?:that|what) {USER} (?:asked|said|gave|wanted|chose)|"
+    r"(?:follow|break|violate|match)\w* the|background|"
+    rf"(?:that|what) {USER} (?:asked|said|gave|wanted|chose)|"
     rf"by (?:their )?name|{USER}'s (?:question|request|language|problem|issue|concern)s?)\b",
     re.I,
 )
@@ -69,6 +70,8 @@ def with_subject(text: str) -> str:
     if AGENT in text[:20] or re.match(rf"(?:{USER}|this|his|its|there|no)\b", text, re.I):
         return text
     text = text[:1].lower() + text[1:]
+    if re.match(r"\w+ing (?!.*\b(?:is|are|was|were)\b)", text):
+        return f"{AGENT} is {text}"
     if re.match(rf"(?:never|always|only|{_AUXILIARY} (?:not|never))\b", text):
         return re.sub(r"^(?:do )?", lambda m: f"{AGENT} {m[0] and 'does '}", text)
     if re.match(rf"(?:{VERBS}\b|(?!{_AUXILIARY}\b)\w+s (?!{_AUXILIARY}\b))", text):
