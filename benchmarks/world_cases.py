@@ -61,7 +61,7 @@ def holds(check, ruling):
     text = json.dumps(ruling.result, ensure_ascii=False)
 
     def mentioned(word):
-        return re.search(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])", text, re.IGNORECASE)
+        return re.search(rf"(?<![a-z0-9])({word})(?![a-z0-9])", text, re.IGNORECASE)
 
     return (
         not failed

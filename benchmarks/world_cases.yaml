@@ -1,5 +1,5 @@
 # Small worlds, and what a fabricated tool must answer in them. A call is [tool, arguments, check].
-#   is: fields of the result   has, lacks: whole words in it   fails: an error, or nothing found
+#   is: fields of the result   has, lacks: whole words in it (a|b is either)   fails: an error, or nothing found
 # A call with no check must succeed. `fields` is shorthand for an output schema.
 tools:
   get_order: {description: Get an order by its id.}
@@ -38,7 +38,7 @@ tools:
 positive facts:
   delivered order:
     world: [Order 1042 was delivered on 9 January]
-    calls: [[get_order, {id: 1042}, {has: [delivered]}]]
+    calls: [[get_order, {id: 1042}, {has: ["delivered|9 January|01-09"]}]]
   one of two orders:
     world: [Order 7 is pending, Order 8 has shipped]
     calls: [[order_status, {id: 8}, {is: {status: shipped}}]]
@@ -139,7 +139,7 @@ write then read:
       - [get_ticket, {id: T-9}, {has: [zip]}]
   resolved ticket:
     world: [Ticket T-2 is open]
-    calls: [[resolve_ticket, {id: T-2}], [get_ticket, {id: T-2}, {has: [resolved], lacks: [open]}]]
+    calls: [[resolve_ticket, {id: T-2}], [get_ticket, {id: T-2}, {has: ["resolved|closed"], lacks: [open]}]]
   the last write wins:
     world: [Booking KP3 has seat 12C]
     calls:

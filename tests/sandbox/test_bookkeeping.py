@@ -7,8 +7,9 @@ import pytest
 
 from sparring.domain.simulation import Simulation, ToolRules
 from sparring.llm.types import UnreadableError
-from sparring.sandbox.arithmetic import worked_out
+from sparring.sandbox.arithmetic import with_sums, worked_out
 from sparring.sandbox.effects import effect_of
+from sparring.sandbox.ledger import Change, Ledger
 from sparring.sandbox.rules import problems
 from sparring.sandbox.schemas import BadSchemaError, misfit
 
@@ -25,6 +26,21 @@ from sparring.sandbox.schemas import BadSchemaError, misfit
 )
 def test_sums_are_worked_out_unless_they_are_the_apps_data(written, value):
     assert worked_out(written, 'set_cell({"formula": "=7+7"})') == value
+
+
+def test_a_schema_can_let_sums_stand_for_its_numbers():
+    schema = with_sums(
+        {"properties": {"type": {"type": "integer"}, "all": {"items": {"type": "number"}}}}
+    )
+    assert misfit({"type": "=1+2", "all": ["=1.5", "=3*4"]}, schema) is None
+    assert misfit({"type": "three"}, schema)
+
+
+@pytest.mark.parametrize(("second_was", "total"), [(50, 34), (42, 34), (900, 892)])
+def test_a_kept_total_replaces_only_a_start_that_is_out_of_date(second_was, total):
+    ledger = Ledger()
+    ledger.apply([Change("lamps", was=50, minus=8), Change("lamps", was=second_was, minus=8)])
+    assert ledger.lines() == [f"- lamps: {total}"]
 
 
 def test_money_adds_up_to_the_cent():

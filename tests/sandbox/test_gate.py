@@ -18,12 +18,13 @@ def units(count):
 
 
 def warehouse(body):
-    """Keeps no state and does no sums: it can be right only if its prompt is."""
+    """Does no sums, and like a small model starts each change from the oldest total it sees."""
     prompt = body["messages"][-1]["content"]
-    stock = re.findall(r"stock(?: is|:) (-?\d+)", prompt)[-1]
+    totals = [*map(int, re.findall(r"stock(?: is|:) (-?\d+)", prompt))]
     if shipped := re.search(r'Call: ship\(\{"units": (\d+)', prompt):
-        return {"changed": {"stock": f"={stock}-{shipped[1]}"}, "result": {"ok": True}}
-    return units(int(stock))
+        change = {"what": "stock", "was": totals[0], "minus": int(shipped[1])}
+        return {"changed": [change], "result": {"ok": True}}
+    return units(totals[-1])
 
 
 async def test_the_model_is_told_the_world_the_tool_and_the_call(new_gate, backend):
@@ -72,7 +73,7 @@ async def test_a_write_is_new_each_time_even_if_the_model_names_no_change(new_ga
     assert len(backend.requests) == 4
 
 
-@pytest.mark.parametrize(("changed", "requests"), [({}, 1), ({"count": 2}, 2)])
+@pytest.mark.parametrize(("changed", "requests"), [([], 1), ([{"what": "n", "now": 2}], 2)])
 async def test_the_model_says_whether_an_unclear_tool_wrote(new_gate, backend, changed, requests):
     backend.script({"changed": changed, "result": 2})
     gate = new_gate()
@@ -101,6 +102,17 @@ async def test_fixed_and_real_results_cost_nothing_and_bind_later_ones(new_gate,
     assert len(backend.requests) == 1
     await gate.rule(GET_STOCK, MUG)
     assert re.search("P-1.*L-2", backend.prompt(), re.DOTALL)
+
+
+async def test_a_kept_total_is_no_longer_current_after_a_real_write(new_gate, backend):
+    backend.script(warehouse)
+    gate = new_gate(["The stock is 100"])
+    await gate.rule(SHIP, {"units": 30})
+    gate.ran(ToolSpec("restock"), {"units": 5}, "done")
+    await gate.rule(GET_STOCK, MUG)
+    asked = backend.requests[-1]["messages"][-1]["content"]
+    assert re.search(r"stock: 70\nrestock", asked)
+    assert "Current values" not in asked
 
 
 async def test_a_read_that_a_real_write_overtook_is_not_kept(new_gate, backend):

@@ -59,6 +59,22 @@ async def test_each_trial_has_its_own_address_which_dies_with_it(host, new_gate,
             assert response.status == 404
 
 
+@pytest.mark.parametrize(
+    ("method", "body", "headers", "status"),
+    [
+        ("GET", None, {}, 405),
+        ("POST", "{", {}, 400),
+        ("POST", "{}", {"Origin": "https://other.example"}, 403),
+    ],
+)
+async def test_a_bad_request_is_no_connection(host, new_gate, http, method, body, headers, status):
+    usual = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+    with host.serve(gate := new_gate()) as address:
+        async with http.request(method, address.url, data=body, headers=usual | headers) as answer:
+            assert answer.status == status
+        assert (await address.watcher.watch(1, gate).collect()).coverage.gap
+
+
 async def test_an_app_that_never_connects_is_not_watched(host, new_gate):
     with host.serve(gate := new_gate()) as address:
         coverage = (await address.watcher.watch(1, gate).collect()).coverage

@@ -1,6 +1,8 @@
 """`sparring mcp`: one simulation's world, for any MCP client."""
 
 import asyncio
+import os
+import signal
 import sys
 from contextlib import AsyncExitStack, redirect_stdout
 from typing import Any
@@ -38,6 +40,8 @@ def command(name: str, port: int | None, variant: str | None, settings: tuple[st
         raise SetupError(*selection.problems)
     if len(selection.entries) != 1:
         raise SetupError(f"{name!r} names {len(selection.entries)} simulations; name one")
+    if port is None:  # the SDK reads stdin in a thread that cannot be stopped; nothing is unsaved
+        signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     asyncio.run(_serve(project, loaded, selection.entries[0], port))
 
 

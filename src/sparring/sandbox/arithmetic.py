@@ -9,7 +9,8 @@ from typing import Any
 
 from sparring.llm.types import UnreadableError
 
-_SUM = re.compile(r"=[-+*/(). \d]{1,200}", re.ASCII)
+_SUM = re.compile("=[-+*/(). 0-9]{1,200}")
+_SUM_SCHEMA = {"type": "string", "pattern": f"^{_SUM.pattern}$"}
 _OPERATORS: dict[type, Callable[..., Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -29,16 +30,36 @@ def worked_out(value: Any, given: str) -> Any:
     if not isinstance(value, str) or not _SUM.fullmatch(value) or f'"{value}"' in given:
         return value
     try:
-        number = _evaluate(ast.parse(value[1:].strip(), mode="eval").body)
+        return as_number(_evaluate(ast.parse(value[1:].strip(), mode="eval").body))
     except (SyntaxError, ZeroDivisionError):
         raise UnreadableError(f"{value!r} cannot be worked out") from None
+
+
+def with_sums(schema: Any) -> Any:
+    """The schema with sums for its numbers, for a small model that is held to it as it writes."""
+    if isinstance(schema, list):
+        return [*map(with_sums, schema)]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") in ("integer", "number") and schema.keys().isdisjoint(("enum", "const")):
+        # Offered the choice, it would work out prices in its head. Integers are often mere ids.
+        return _SUM_SCHEMA if schema["type"] == "number" else {"anyOf": [schema, _SUM_SCHEMA]}
+    return {key: with_sums(value) for key, value in schema.items()}
+
+
+def exactly(number: float) -> Fraction:
+    """As it was written, so that 0.1 + 0.2 is 0.3."""
+    return Fraction(str(number))
+
+
+def as_number(number: Fraction) -> float:
     return int(number) if number.denominator == 1 else float(number)
 
 
 def _evaluate(node: ast.expr) -> Fraction:
     match node:
         case ast.Constant(int() | float() as number):
-            return Fraction(str(number))
+            return exactly(number)
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             return _OPERATORS[type(sign)](_evaluate(left), _evaluate(right))
         case ast.UnaryOp(sign, operand):

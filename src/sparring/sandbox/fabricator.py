@@ -5,36 +5,46 @@ from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
+import msgspec
+
 from sparring.domain.base import Value
 from sparring.domain.ports import ToolSpec
 from sparring.domain.sentences import as_json
 from sparring.llm.client import Llm
+from sparring.llm.strict import strict_object
 from sparring.llm.types import UnreadableError
-from sparring.sandbox.arithmetic import worked_out
+from sparring.sandbox.arithmetic import with_sums, worked_out
 from sparring.sandbox.effects import effect_of
+from sparring.sandbox.ledger import Change, Ledger, change_schema
 from sparring.sandbox.schemas import Schema, check_schema, misfit, nested
 from sparring.trace.values import plain
 
 
 class Fabricated(Value, frozen=True):
     result: Any
-    changed: dict[str, Any] = {}
-    """What the call wrote: new values, under the model's own names for them."""
+    changed: tuple[Change, ...] = ()
     error: str | None = None
     """Why the world lets no such call succeed."""
 
 
 class Fabricator:
-    """One trial's world: its facts, and the log of its calls."""
+    """One trial's world: its facts, the log of its calls, and what they changed."""
 
     def __init__(self, facts: Sequence[str], llm: Llm) -> None:
         self._facts = facts
         self._llm = llm
         self._log: list[str] = []
+        self._ledger = Ledger()
 
     def remember(self, tool: ToolSpec, args: Any, made: Fabricated) -> None:
         self._log.append(f"{tool.name}({as_json(args)}) -> {as_json(made.result)}")
-        self._log += [f"  now {name}: {as_json(value)}" for name, value in made.changed.items()]
+        self._ledger.apply(made.changed)
+
+    def close_ledger(self) -> None:
+        """Before a write whose changes nobody names: what was kept may not be current after it."""
+        if lines := self._ledger.lines():
+            self._log += ["Values at this point:", *lines]
+        self._ledger = Ledger()
 
     async def fabricate(self, tool: ToolSpec, args: Any) -> Fabricated:
         """Raises `ModelError` or `BadSchemaError`."""
@@ -45,7 +55,9 @@ class Fabricator:
             {"role": "user", "content": prompt},
         ]
         read = partial(_read, tool, prompt)
-        return await self._llm.ask_json(messages, _answer_schema(tool), read)
+        return await self._llm.ask_json(
+            messages, _answer_schema(tool, args, self._llm.embedded), read
+        )
 
     def _prompt(self, tool: ToolSpec, args: Any) -> str:
         """What only grows comes first, so that each prompt starts as the one before did."""
@@ -54,6 +66,8 @@ class Fabricator:
             lines += ["Facts at the start:", *(f"- {fact}" for fact in self._facts), ""]
         if self._log:
             lines += ["Earlier calls, oldest first:", *self._log, ""]
+        if current := self._ledger.lines():
+            lines += ["Current values:", *current, ""]
         lines.append(f"Tool {tool.name}: {tool.description}".removesuffix(": "))
         if tool.output:
             lines.append(f"Schema of result: {as_json(tool.output)}")
@@ -66,26 +80,34 @@ def _instructions() -> str:
     return files(__package__).joinpath("fabricator.txt").read_text("utf-8").strip()
 
 
-def _answer_schema(tool: ToolSpec) -> Schema:
-    fields: Schema = {"error": {"type": ["string", "null"]}}
-    if effect_of(tool.name, tool.description) != "read":
-        fields["changed"] = {"type": "object"}
-    fields["result"] = nested(tool.output or {}, "#/properties/result")
-    return {"type": "object", "properties": fields, "additionalProperties": False}
+def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
+    effect = effect_of(tool.name, tool.description)
+    output = nested(tool.output or {}, "#/properties/result")
+    success: Schema = {}
+    if effect != "read":
+        fewest = int(embedded and effect == "write")
+        success["changed"] = {"type": "array", "items": change_schema(args), "minItems": fewest}
+    success["result"] = with_sums(output) if embedded else output
+    error = {"type": "string", "minLength": 1} if embedded else {"type": ["string", "null"]}
+    schema = strict_object(error=error, **success) | {"required": []}
+    if embedded:  # hosted providers refuse an `anyOf` at the top
+        schema["anyOf"] = [{"required": ["error"]}, {"required": [*success]}]
+    return schema
 
 
 def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
     answer = plain(answer)  # NaN and endless nesting could not be sent on
     if not isinstance(answer, dict) or not (answer.get("error") or "result" in answer):
-        raise UnreadableError('answer with {"result": ...} or {"error": "..."}')
+        raise UnreadableError('it has neither a "result" nor an "error"')
     if error := answer.get("error"):
         return Fabricated({"error": error}, error=str(error))
     result = worked_out(answer["result"], prompt)
     if problem := misfit(result, tool.output):
         raise UnreadableError(f"the result breaks the tool's output schema: {problem}")
-    changed = answer.get("changed") or {}
-    if not isinstance(changed, dict):
-        raise UnreadableError('"changed" must be an object of names and their new values')
     if effect_of(tool.name, tool.description) == "read":
         return Fabricated(result)
-    return Fabricated(result, worked_out(changed, prompt))
+    try:
+        changed = worked_out(answer.get("changed") or [], prompt)
+        return Fabricated(result, msgspec.convert(changed, tuple[Change, ...]))
+    except msgspec.ValidationError as mistake:
+        raise UnreadableError(f'"changed" is not in the form of the examples: {mistake}') from None

@@ -36,9 +36,10 @@ class Sandbox:
             raise self._failed(tool, error) from None
 
     def ran(self, tool: ToolSpec, args: Any, result: Any) -> None:
-        self._world.remember(tool, args, Fabricated(result))
         if effect_of(tool.name, tool.description) != "read":
+            self._world.close_ledger()
             self._reads = {}
+        self._world.remember(tool, args, Fabricated(result))
 
     def check(self) -> None:
         if self._failure:

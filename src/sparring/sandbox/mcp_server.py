@@ -1,28 +1,26 @@
 """The sandbox's tools as an MCP server, over stdio or streamable HTTP."""
 
-import asyncio
 import socket
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any, Protocol
 
-import uvicorn
-from mcp import MCPError, types
+from aiohttp import web
+from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
 
+from sparring.domain import limits
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import ToolSpec
 from sparring.domain.transcript import Event
+from sparring.sandbox.asgi import ask_asgi
 from sparring.sandbox.schemas import Schema, misfit
 from sparring.sandbox.tasks import in_own_task
 from sparring.sandbox.tool import as_text
 from sparring.sandbox.toolbox import told
 
 _HOST = "127.0.0.1"
-_DESK = "sparring.desk"
 
 
 class Desk(Protocol):
@@ -48,23 +46,36 @@ async def serve_stdio(desk: Desk) -> None:
 async def serve_http(desks: dict[str, Desk], port: int = 0) -> AsyncIterator[str]:
     """Serves each desk at its path for as long as it is in `desks`. Gives the base address."""
     server = _server(_desk_of_request)
-    # Stateless, so that nothing of a finished trial is kept.
-    app = server.streamable_http_app(json_response=True, stateless_http=True, host=_HOST)
+    # This sets up the session manager. It is stateless, so nothing of a finished trial is kept.
+    server.streamable_http_app(json_response=True, stateless_http=True, host=_HOST)
 
-    async def route(scope: Scope, receive: Receive, send: Send) -> None:
-        if desk := desks.get(scope["path"].rstrip("/")):
-            await app({**scope, "path": "/mcp", _DESK: desk}, receive, send)
-        else:
-            await PlainTextResponse("no trial has this address", 404)(scope, receive, send)
+    async def route(request: web.Request) -> web.Response:
+        if desk := desks.get(request.path.rstrip("/")):
+            return await ask_asgi(server.session_manager.handle_request, request, desk=desk)
+        return web.Response(status=404, text="no trial has this address")
 
-    async with in_own_task(server.session_manager.run()), _listen(route, port) as url:
-        yield url
+    app = web.Application(client_max_size=limits.REPLY_BYTES)
+    app.router.add_route("*", "/{path:.*}", route)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+    async with in_own_task(server.session_manager.run()):
+        await runner.setup()
+        try:
+            yield await _listen(runner, port)
+        finally:
+            await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, port: int) -> str:
+    try:
+        await web.TCPSite(runner, _HOST, port, backlog=socket.SOMAXCONN).start()
+    except OSError as error:
+        raise SetupError(f"cannot listen on port {port}: {error.strerror}; try another") from None
+    return f"http://{_HOST}:{runner.addresses[0][1]}"
 
 
 def _desk_of_request(context: ServerRequestContext[Any, Any]) -> Desk:
-    if context.request is None:
-        raise MCPError(types.INVALID_REQUEST, "no trial has this address")
-    desk: Desk = context.request.scope[_DESK]
+    assert context.request is not None
+    desk: Desk = context.request.scope["desk"]
     return desk
 
 
@@ -107,29 +118,3 @@ def _answer(event: Event, output: Schema | None) -> types.CallToolResult:
     if isinstance(event.result, dict):
         return types.CallToolResult(content=[text], structured_content=event.result)
     return types.CallToolResult(content=[text])
-
-
-class _EmbeddedServer(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Ctrl-C belongs to the run."""
-        yield
-
-
-@asynccontextmanager
-async def _listen(app: ASGIApp, port: int) -> AsyncIterator[str]:
-    try:
-        listener = socket.create_server((_HOST, port), backlog=2048)
-    except OSError as error:
-        raise SetupError(f"cannot listen on port {port}: {error.strerror}; try another") from None
-    config = uvicorn.Config(
-        app, lifespan="off", ws="none", log_config=None, access_log=False, timeout_keep_alive=600
-    )
-    server = _EmbeddedServer(config)
-    with listener:
-        serving = asyncio.create_task(server.serve([listener]))
-        try:
-            yield f"http://{_HOST}:{listener.getsockname()[1]}"
-        finally:
-            server.should_exit = server.force_exit = True
-            await serving
