@@ -1,0 +1,1 @@
+"""Spread a run's trials over workers, which reach it only through a Temporal server."""
