@@ -8,7 +8,7 @@ import click
 from msgspec.structs import asdict
 
 from sparring.cli import flags
-from sparring.cli.tables import print_table
+from sparring.reports.columns import columns
 from sparring.domain.results import Run, Status
 from sparring.domain.wording import describe_totals
 from sparring.history.store import History
@@ -38,7 +38,7 @@ def command(status: Status | None, limit: int, json: Path | None) -> None:
         rows = [{k: v for k, v in asdict(run).items() if k not in _LEFT_TO_SHOW} for run in runs]
         flags.write_json(json, rows)
     if json != STANDARD_OUTPUT:
-        print_table(("ID", "STATUS", "OUTCOME", "TRIALS", "WHAT"), [_row(run) for run in runs])
+        click.echo(columns([("ID", "STATUS", "OUTCOME", "TRIALS", "WHAT"), *map(_row, runs)]))
     if has_more:
         click.echo("There are older runs; --limit 0 lists them all.", err=True)
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sparring.cli import flags
-from sparring.cli.tables import print_table
+from sparring.reports.columns import columns
 from sparring.domain.errors import SetupError
 from sparring.history.store import History
 from sparring.project.folder import Project
@@ -27,7 +27,7 @@ def command(json: Path | None) -> None:
         flags.write_json(json, rows)
     if json != STANDARD_OUTPUT:
         table = [(row["name"], row["tier"], _last(row), row["who"]) for row in rows]
-        print_table(("NAME", "TIER", "LAST RESULT", "WHO"), table)
+        click.echo(columns([("NAME", "TIER", "LAST RESULT", "WHO"), *table]))
     if problems:
         raise SetupError(*problems)
 
