@@ -9,10 +9,10 @@ from http.cookiejar import CookieJar
 from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
-from tests.support.shop_model import shop_model
 
 from scripts.environment import LOCK, programs_in
 from tests.support.shared import ROOT
+from tests.support.shop_model import shop_model
 
 pytestmark = pytest.mark.timeout(600)
 

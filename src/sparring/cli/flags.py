@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, Protocol, TypeVar, get_args
 
 import click
 import msgspec
@@ -18,7 +18,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path, allow_dash=True)
 
 
-def combined(*flags: Callable[[F], F]) -> Callable[[F], F]:
+class Decorator(Protocol):
+    def __call__(self, function: F, /) -> F: ...
+
+
+def combined(*flags: Decorator) -> Decorator:
     def add(function: F) -> F:
         for flag in reversed(flags):
             function = flag(function)
@@ -34,40 +38,42 @@ def simulation_names(ctx: click.Context, param: click.Parameter, typed: str) -> 
     return []
 
 
-json_file = click.option("--json", type=FILE, metavar="F", help="Write JSON to F; - is stdout.")
-names = click.argument(
+json_file: Decorator = click.option(
+    "--json", type=FILE, metavar="F", help="Write JSON to F; - is stdout."
+)
+names: Decorator = click.argument(
     "names", nargs=-1, metavar="[NAME or FILE]...", shell_complete=simulation_names
 )
-concurrency = click.option(
+concurrency: Decorator = click.option(
     "--concurrency", type=click.IntRange(1), metavar="N", help="Trials at once (default 8)."
 )
-max_cost = click.option(
+max_cost: Decorator = click.option(
     "--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Stop at this cost."
 )
-runs = click.option(
+runs: Decorator = click.option(
     "--runs", type=click.IntRange(1, limits.RUNS), metavar="N", help="Trials of each simulation."
 )
-strict = click.option("--strict", is_flag=True, help="Exit 3 on any `could not tell`.")
-config: Callable[[F], F] = combined(
+strict: Decorator = click.option("--strict", is_flag=True, help="Exit 3 on any `could not tell`.")
+config = combined(
     click.option("--variant", metavar="V", help="Lay this variant over the config."),
     click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one key."),
 )
-selection: Callable[[F], F] = combined(
+selection = combined(
     click.option("--all", "standard", is_flag=True, help="Add the standard tier."),
     click.option("--full", is_flag=True, help="Add the standard and full tiers."),
     click.option("--suite", metavar="S", help="Run the simulations of suites/S.yaml."),
 )
-engine = click.option(
+engine: Decorator = click.option(
     "--engine", type=click.Choice(get_args(EngineName)), help="Where trials are played."
 )
-reports: Callable[[F], F] = combined(
+reports = combined(
     json_file,
     click.option("--junit", type=FILE, metavar="F", help="Write a JUnit report."),
     click.option("--html", type=FILE, metavar="F", help="Write a self-contained HTML report."),
     click.option("--markdown", type=FILE, metavar="F", help="Write a Markdown report."),
 )
 
-grading: Callable[[F], F] = combined(concurrency, config, strict, max_cost, reports)
+grading = combined(concurrency, config, strict, max_cost, reports)
 
 
 def options_from(flags: dict[str, Any]) -> Options:

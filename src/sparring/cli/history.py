@@ -8,11 +8,11 @@ import click
 from msgspec.structs import asdict
 
 from sparring.cli import flags
-from sparring.reports.columns import columns
 from sparring.domain.results import Run, Status
 from sparring.domain.wording import describe_totals
 from sparring.history.store import History
 from sparring.project.folder import Project
+from sparring.reports.columns import columns
 from sparring.reports.files import STANDARD_OUTPUT
 
 _LEFT_TO_SHOW = ("simulations", "config")

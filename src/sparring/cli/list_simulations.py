@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from sparring.cli import flags
-from sparring.reports.columns import columns
 from sparring.domain.errors import SetupError
 from sparring.history.store import History
 from sparring.project.folder import Project
 from sparring.project.simulations import Entry
 from sparring.project.tiers import tier_of
+from sparring.reports.columns import columns
 from sparring.reports.files import STANDARD_OUTPUT
 
 

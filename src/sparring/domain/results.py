@@ -91,7 +91,7 @@ class Totals(Value, frozen=True, gc=False):
 
     @classmethod
     def of(cls, counts: Mapping[Outcome, int]) -> "Totals":
-        return cls(sum(counts.values()), **counts)
+        return cls(sum(counts.values()), **{str(outcome): n for outcome, n in counts.items()})
 
 
 class QuestionRate(Value, frozen=True, kw_only=True):

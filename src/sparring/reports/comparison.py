@@ -1,9 +1,10 @@
 """A comparison in words: the terminal's text, and the pieces that pages share with it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from sparring.domain.comparison import Comparison, Sample, Side, SimulationChange
 from sparring.domain.wording import count, dollars, one_line, percent, printable
+from sparring.reports.columns import columns
 from sparring.reports.phrases import Row, milliseconds, span
 
 _WORST_FIRST = ("worse", "better", "not comparable", "no clear change")
@@ -13,8 +14,8 @@ def describe(comparison: Comparison) -> str:
     changes = sorted(comparison.simulations, key=lambda c: _WORST_FIRST.index(c.verdict))
     headings = ("Simulation", "Before", "After", "p", "Verdict")
     paragraphs = [
-        _columns([headings, *map(_change_row, changes)]),
-        _columns([("", "Before", "After"), *side_by_side(comparison)]),
+        columns([headings, *map(_change_row, changes)]),
+        columns([("", "Before", "After"), *side_by_side(comparison)]),
         "\n".join(
             [f"Overall: {comparison.overall}. {conclusion(comparison)}", *advice(comparison)]
         ),
@@ -81,8 +82,3 @@ def _sample(sample: Sample | None) -> str:
     if sample.interval is None:
         return "none settled"
     return f"{sample.totals.passed}/{sample.totals.settled} ({span(sample.interval)})"
-
-
-def _columns(rows: Sequence[Row]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

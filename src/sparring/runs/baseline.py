@@ -21,7 +21,7 @@ def find_run(history: History, given: str) -> Run:
         results = msgspec.json.decode(
             top.get("simulations", b"[]"), type=list[dict[str, msgspec.Raw]]
         )
-        slim = top | {"simulations": [result | {"trials": []} for result in results]}
+        slim = {**top, "simulations": [{**r, "trials": msgspec.Raw(b"[]")} for r in results]}
         run = msgspec.json.decode(msgspec.json.encode(slim), type=Run)
     except OSError as error:
         raise SetupError(f"{given}: cannot read it: {error.strerror}") from None

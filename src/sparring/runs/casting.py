@@ -49,10 +49,14 @@ def _needs_a_user(simulation: Simulation, target: Target) -> bool:
 
 
 def _pinned_problems(simulation: Simulation, pool: ModelPool) -> Iterator[Problem]:
-    for key, items in (("questions", simulation.questions), ("criteria", simulation.all_criteria)):
-        for at, item in enumerate(items):
-            if item.model:
-                yield from _problems((key, at, "model"), item.model, pool)
+    pinned = {
+        "questions": [question.model for question in simulation.questions],
+        "criteria": [criterion.model for criterion in simulation.all_criteria],
+    }
+    for key, models in pinned.items():
+        for at, model in enumerate(models):
+            if model:
+                yield from _problems((key, at, "model"), model, pool)
 
 
 def _problems(keys: Keys, ref: ModelRef, pool: ModelPool | None) -> list[Problem]:

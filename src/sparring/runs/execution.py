@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from typing import Any
 
 from sparring.domain.errors import SparringError
 from sparring.domain.results import Run, Status
@@ -65,7 +66,7 @@ class Execution:
         hands = min(self._plan.options.concurrency, ledger.run.planned)
         workers = [asyncio.create_task(self._work(jobs, ledger, player)) for _ in range(hands)]
         playing = asyncio.gather(*workers)
-        others = [
+        others: list[asyncio.Future[Any]] = [
             asyncio.create_task(ledger.keep_storing(self._observer.stored)),
             asyncio.create_task(self._heed_cancel(ledger)),
             asyncio.create_task(self._ended.wait()),
