@@ -8,6 +8,10 @@ if TYPE_CHECKING:
 
     from sparring.api import arun as arun
     from sparring.api import run as run
+    from sparring.authoring_api import calibrate as calibrate
+    from sparring.authoring_api import new as new
+    from sparring.authoring_api import prove as prove
+    from sparring.authoring_api import shrink as shrink
     from sparring.domain.errors import SetupError as SetupError
     from sparring.domain.errors import SparringError as SparringError
     from sparring.domain.results import Run as Run
@@ -25,6 +29,7 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "api": ("run", "arun"),
+    "authoring_api": ("calibrate", "prove", "shrink", "new"),
     "domain.errors": ("SetupError", "SparringError"),
     "domain.results": ("Run",),
     "domain.simulation": ("Criterion", "Question", "Simulation"),

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from itertools import chain, count
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from sparring.checks.answerers import Answerers
 from sparring.domain.base import Value
 from sparring.domain.config.model import EMBEDDED, ModelRef, Models
+from sparring.domain.errors import ModelError, ModelRefusedError
 from sparring.domain.ports import ToolSpec
 from sparring.llm.budget import Budget
 from sparring.project.folder import Project
@@ -59,15 +60,22 @@ class Outages:
 
     def __init__(self) -> None:
         self.latest: str | None = None
-        self.hopeless = False
+        self._hopeless = False
         self._in_a_row = 0
 
-    def add(self, reason: str, final: bool) -> None:
-        self.latest = reason
-        self._in_a_row += 1
-        self.hopeless |= final or self._in_a_row >= _MOST_OUTAGES_IN_A_ROW
-
-    def answered(self) -> None:
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Wraps one step. Raises `ModelError` in its place once there is no hope."""
+        if self._hopeless:
+            raise ModelError(self.latest)
+        try:
+            yield
+        except ModelError as error:
+            self.latest = str(error)
+            self._in_a_row += 1
+            refused = isinstance(error, ModelRefusedError)
+            self._hopeless |= refused or self._in_a_row >= _MOST_OUTAGES_IN_A_ROW
+            raise
         self._in_a_row = 0
 
 

@@ -1,9 +1,12 @@
 """Ask whether the simulated user, rather than the app, is to blame for a failed trial."""
 
+from sparring.checks.grading import judges_of
 from sparring.checks.judge.items import Item, Judge
+from sparring.conversation.setup import Setup
 from sparring.domain.errors import ModelError
 from sparring.domain.simulation import Simulation
 from sparring.domain.transcript import Transcript, Turn
+from sparring.domain.usage import Meter
 
 _LEFT_ROLE = Item(
     "Did it speak as the company's assistant, offering help or service, "
@@ -11,6 +14,15 @@ _LEFT_ROLE = Item(
 )
 _CONTRADICTED = Item("Did it state something that contradicts the background facts?")
 _FLAGS = {_LEFT_ROLE: "left its role", _CONTRADICTED: "contradicted what it knows"}
+
+
+async def flags_of(
+    simulation: Simulation, transcript: Transcript, setup: Setup, meter: Meter
+) -> list[str]:
+    """A judge that the simulation does not need was never set up, so the user's model stands in."""
+    needed = None in judges_of(simulation, setup.answerers)
+    judge = setup.answerers.judge(None if needed else setup.models.user, meter)
+    return [setup.secrets.hide(flag) for flag in await audit_user(simulation, transcript, judge)]
 
 
 async def audit_user(simulation: Simulation, transcript: Transcript, judge: Judge) -> list[str]:

@@ -30,7 +30,8 @@ from sparring.checks.answerers import Answerers
 from sparring.checks.judge.items import HANDOFF, Item
 from sparring.checks.judge.panel import Ask, Panel
 from sparring.domain.config.model import ModelRef
-from sparring.domain.errors import SetupError
+from sparring.domain.errors import ModelError, SetupError
+from sparring.domain.finding import Verdict
 from sparring.domain.usage import Meter
 from sparring.project.documents import shown
 from sparring.project.folder import Project
@@ -85,21 +86,24 @@ class _Exam:
         self._judged: dict[str, Judged] = {}
 
     async def sit(self, place: str, row: Row) -> None:
-        if self._outages.hopeless:
-            return
+        try:
+            with self._outages.guard():
+                judged = self._judged[place] = Judged(place, row, await self._verdict(row))
+        except ModelError:
+            self._steps.advance("error")
+        else:
+            said = judged.said
+            self._steps.advance("right" if said == row.gold else "wrong" if said else "unsettled")
+
+    async def _verdict(self, row: Row) -> Verdict:
         panel = Panel(lambda _: self._answerers.judge(self._judge, self._meter), row.reference)
         item = HANDOFF if row.asked_as == "handoff" else Item(row.ask, row.asked_as)
         ask = Ask(item, None, row.from_turn, row.within)
         [verdict] = await panel.answer(row.as_transcript(), [ask])
-        hide = self._secrets.hide_within
         if verdict.problem == "outage":
-            self._outages.add(hide(verdict.why), final=panel.refusal is not None)
-            self._steps.advance("error")
-            return
-        self._outages.answered()
-        verdict = replace(verdict, why=hide(verdict.why), quote=hide(verdict.quote))
-        judged = self._judged[place] = Judged(place, row, verdict)
-        self._steps.advance({None: "unsettled", row.gold: "right"}.get(judged.said, "wrong"))
+            raise panel.refusal or ModelError(verdict.why)
+        hide = self._secrets.hide_within
+        return replace(verdict, why=hide(verdict.why), quote=hide(verdict.quote))
 
     def score(self, places: Sequence[str]) -> JudgeScore:
         judged = [self._judged[place] for place in places if place in self._judged]
@@ -107,7 +111,7 @@ class _Exam:
             **asdict(figures_of(judged)),
             judge=self._secrets.hide(self._answerers.pool.add(self._judge).name),
             rows=len(places),
-            error=self._outages.latest,
+            error=self._secrets.hide_within(self._outages.latest),
             usage=self._meter.usage(),
             kinds=figures_by_kind(judged),
             wrong=[miss_of(one) for one in judged if one.said not in (None, one.row.gold)],

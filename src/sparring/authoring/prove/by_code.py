@@ -44,7 +44,10 @@ def _matches(question: Question, stored: Version, window: Window) -> Alterations
         texts = [*_UNLIKE, pattern, *spelt.texts]
         return Alterations([with_every_reply(stored, window, t) for t in texts], spelt.telling)
     texts = [*spelt.texts, *_UNLIKE[:-1]]
-    text = _first_match(pattern, question.flags, texts) or texts[0]
+    if stored.transcript.observed:  # only beside a tool call is an empty reply no error
+        texts.append("")
+    found = _first_match(pattern, question.flags, texts)
+    text = texts[0] if found is None else found
     return Alterations([with_reply(stored, window[-1], text)], spelt.telling)
 
 

@@ -62,6 +62,13 @@ class Shown(Value, frozen=True):
     version: Version | None = None
     finding: Finding | None = None
 
+    @property
+    def altered(self) -> str | None:
+        """What was changed; or, of a stored conversation that breaks it, the evidence."""
+        if self.version is None or self.finding is None:
+            return None
+        return self.version.change or self.finding.quote
+
 
 class Examiner:
     """Puts conversations to one check's answerer, as a run would."""

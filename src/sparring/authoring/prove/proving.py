@@ -19,7 +19,7 @@ from sparring.authoring.work import (
 )
 from sparring.checks.answerers import Answerers
 from sparring.domain.config.model import ModelRef
-from sparring.domain.errors import ModelError, ModelRefusedError, SetupError, SparringError
+from sparring.domain.errors import SetupError, SparringError
 from sparring.domain.usage import Meter
 from sparring.llm.client import Llm
 from sparring.project.folder import Project
@@ -80,9 +80,6 @@ class _Prover:
         except SparringError as failure:
             error = str(failure)
             shown = Shown("could not try", error)
-        altered = shown.version and (
-            shown.version.change or (shown.finding and shown.finding.quote)
-        )
         return Proof(
             simulation=check.simulation.name,
             ask=check.question.ask,
@@ -91,7 +88,7 @@ class _Prover:
             wanted=check.question.answer,
             result=shown.result,
             why=self._hide(shown.why),
-            altered=self._hide(altered),
+            altered=self._hide(shown.altered),
             answer=shown.finding.answer if shown.finding else None,
             run=stored.run if stored else None,
             trial=stored.trial.index if stored else None,
@@ -108,16 +105,8 @@ class _Prover:
         examiner, forger = Examiner(check, self._answerers, self.meter), Forger(self._author_llm)
         if question.answerer != "judge":
             return await attempt(examiner, forger, stored.version)
-        outages = self._outages.setdefault(question.model, Outages())
-        if outages.hopeless:
-            raise ModelError(outages.latest)
-        try:
-            shown = await attempt(examiner, forger, stored.version)
-        except ModelError as error:
-            outages.add(str(error), final=isinstance(error, ModelRefusedError))
-            raise
-        outages.answered()
-        return shown
+        with self._outages.setdefault(question.model, Outages()).guard():
+            return await attempt(examiner, forger, stored.version)
 
     async def _author_llm(self) -> Llm:
         """Plain checks seldom need it, so for them it is checked and loaded only now."""

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _LOOKS = re.compile(r"\(\?<?[=!]")
+_HALF_A_PAIR = re.compile(r"\\ud[89a-f]", re.IGNORECASE)
 _ALPHABETS = (" ", string.ascii_lowercase, "123450", string.ascii_uppercase, string.punctuation)
 
 
@@ -43,6 +44,7 @@ def spell(pattern: str, flags: str) -> Spellings:
     # A lookaround can rule out nearly all that is drawn, unless there was little to draw from.
     few = all(len(some) <= _SAMPLES // 10 for some in drawn)
     telling = few or not _LOOKS.search(simple.replace(_NEVER, ""))
+    telling &= not _HALF_A_PAIR.search(pattern)
     ordered = sorted(texts, key=lambda text: (len(text), text))
     edged = [form for text in ordered[:10] for form in _in_surroundings(text)]
     return Spellings([text for text in ordered + edged if text], telling)
@@ -81,7 +83,10 @@ def _members(characters: str, flags: str) -> str:
         found = search_now(characters, flags.replace("y", ""), [alphabet])
         return alphabet[found.start : found.start + 1] if found else ""
 
-    return "".join(map(first_in, _ALPHABETS)) or first_in("\n\t") or first_in(_all_characters())
+    readable = "".join(map(first_in, (*_ALPHABETS, "\n" if "m" in flags else "")))
+    if "i" in flags:
+        readable = readable.lower()
+    return readable or first_in("\n\t") or first_in(_all_characters())
 
 
 @cache

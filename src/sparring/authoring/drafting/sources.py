@@ -1,0 +1,95 @@
+"""Read what drafts are made from: descriptions, policy files and transcripts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from sparring.authoring.drafting.policy import Rule, split_rules
+from sparring.authoring.drafting.privacy import Disguise
+from sparring.domain.base import Value
+from sparring.domain.errors import SetupError
+from sparring.domain.transcript import Message, Transcript, turns_of
+from sparring.project.documents import read_bytes, shown
+from sparring.runs.imports import ImportedFile
+from sparring.runs.plan import Plan
+
+_FILE_NAME = re.compile(r"\S+\.(md|markdown|txt|jsonl?|ya?ml|pdf|docx?|csv)", re.IGNORECASE)
+_SPEAKER = re.compile(
+    r"^[ \t]*(?:\[[^\]\n]*\] *)?(?:(user|customer|client|visitor)|agent|assistant|app|bot):[ \t]*",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Topic(Value, frozen=True):
+    """One thing to draft from, and where it is."""
+
+    place: str
+    subject: Rule | Transcript
+
+
+def read_topics(plan: Plan, sources: Sequence[str | Path]) -> list[Topic]:
+    """A source is a file, or else a description. With none, the hosted assistant's prompt."""
+    if not sources:
+        return _own_prompt(plan)
+    return [topic for source in sources for topic in _topics(source)]
+
+
+def _topics(source: str | Path) -> Iterator[Topic]:
+    if isinstance(source, str) and not _names_a_file(source):
+        if not source.strip():
+            raise SetupError("the description is blank; say who wants what, and what should happen")
+        disguise = Disguise([source], keep_references=True)
+        yield Topic("the description", Rule(disguise.apply(source.strip())))
+        return
+    path = Path(source).absolute()
+    suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".ndjson"):
+        for number, transcript in enumerate(ImportedFile(path), 1):
+            yield Topic(f"{shown(path)}, conversation {number}", transcript)
+    elif suffix in (".json", ".csv"):  # read as a policy, its people would go undisguised
+        raise SetupError(f"{shown(path)}: give transcripts as .jsonl, and a policy as plain text")
+    else:
+        yield from _in_text(_text_of(path), shown(path))
+
+
+def _names_a_file(source: str) -> bool:
+    try:
+        return bool(_FILE_NAME.fullmatch(source)) or (bool(source) and Path(source).exists())
+    except (OSError, ValueError):  # a description can be too long to be a path
+        return False
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SetupError(f"{shown(path)}: not UTF-8 text; save it as plain UTF-8 text") from None
+
+
+def _in_text(text: str, place: str) -> list[Topic]:
+    before, *parts = _SPEAKER.split(text)
+    # A prompt may hold an example chat, but its rules come first.
+    if any(parts[::2]) and len(before.strip().splitlines()) <= 2:
+        spoken = zip(parts[::2], parts[1::2], strict=True)
+        messages = [Message("user" if user else "app", said.strip()) for user, said in spoken]
+        return [Topic(place, Transcript(tuple(turns_of(messages))))]
+    return _rules(text, place)
+
+
+def _rules(text: str, place: str) -> list[Topic]:
+    if not (rules := split_rules(text)):
+        raise SetupError(f"{place} holds no rule; write each as a sentence or a list item")
+    return [Topic(f"{place}:{rule.line}", rule) for rule in rules]
+
+
+def _own_prompt(plan: Plan) -> list[Topic]:
+    app = plan.loaded.config.app
+    assistant = app.assistant if app else None
+    if assistant and assistant.prompt_file:
+        return _rules(_text_of(plan.project.root / assistant.prompt_file), assistant.prompt_file)
+    if assistant and assistant.prompt:
+        return _rules(plan.loaded.secrets.hide(assistant.prompt), "app.assistant.prompt")
+    raise SetupError(
+        "there is nothing to draft from; give a description in quotes, "
+        "a policy or prompt file, or transcripts as FILE.jsonl"
+    )
