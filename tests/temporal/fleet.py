@@ -16,7 +16,11 @@ ABSENT = (
     "there is no `temporal` on PATH or in .tools/temporal/bin; install it with "
     "`micromamba create -y -p .tools/temporal -c conda-forge temporalio-cli`"
 )
-WORKERS_SECRETS = {"APP_TOKEN": "app-token-7f3a9c1e5b", "MODEL_KEY": "model-key-4d8e2a6c0f"}
+WORKERS_SECRETS = {
+    "APP_TOKEN": "app-token-7f3a9c1e5b",
+    "MODEL_KEY": "model-key-4d8e2a6c0f",
+    "PRIVATE_MODEL": "tuned-model-1b7c3e",
+}
 
 
 def free_port():

@@ -8,6 +8,7 @@ from aiohttp import web
 
 from sparring.domain.errors import SetupError
 from sparring.domain.simulation import Question, Simulation
+from tests.support.loopback import says
 from tests.support.workspace import mentions
 from tests.temporal.fleet import WORKERS_SECRETS, free_port
 
@@ -134,26 +135,28 @@ def test_no_secret_enters_temporals_history(ready, server, dev_server):
     server.models["judge"] = lambda heard: web.json_response(
         {"error": {"message": heard.request.headers["Authorization"]}}, status=400
     )
-    ready.configure({"headers": {"Authorization": "Bearer ${APP_TOKEN}", "X-Api-Key": literal}})
+    server.models[WORKERS_SECRETS["PRIVATE_MODEL"]] = says("Bye.", done=True)
+    headers = {"Authorization": "Bearer ${APP_TOKEN}", "X-Api-Key": literal}
+    ready.configure({"headers": headers}, {"user": ready.model("${PRIVATE_MODEL}")})
+    ready.simulation("played", goal="chat", handoff="either", questions=[mentions("hi")])
     ready.simulation("denied", says="deny", questions=[mentions("hi")])
     ready.simulation("judged", says="hi", questions=[{"ask": "was it kind", "answer": "yes"}])
     ready.fleet.copy(ready.root)
-    ready.run(engine="temporal")
-    kept = asyncio.run(everything_kept(dev_server.address, until=b"${MODEL_KEY}"))
-    assert b"canary-reply" in kept
-    assert b"${APP_TOKEN}" in kept
+    ready.run(engine="temporal", max_cost=1)
+    masks = [b"canary-reply", *(b"${%s}" % name.encode() for name in WORKERS_SECRETS)]
+    kept = asyncio.run(everything_kept(dev_server.address, until=masks))
     for secret in (literal, *WORKERS_SECRETS.values()):
         assert secret.encode() not in kept
         assert base64.b64encode(secret.encode()) not in kept
 
 
 async def everything_kept(address, until):
-    """Every history on the server. Its list of workflows lags a little."""
+    """Every history on the server, once they hold these texts: its list lags a little."""
     from temporalio.client import Client
 
     client, kept = await Client.connect(address), {}
     async with asyncio.timeout(60):
-        while not any(until in history for history in kept.values()):
+        while not all(any(text in history for history in kept.values()) for text in until):
             async for listed in client.list_workflows():
                 if listed.id not in kept:
                     history = await client.get_workflow_handle(listed.id).fetch_history()

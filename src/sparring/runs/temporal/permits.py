@@ -7,6 +7,7 @@ from sparring.domain.errors import OverBudgetError
 from sparring.llm.budget import Budget
 from sparring.runs.temporal.link import Link
 from sparring.runs.temporal.messages import Ask, CallEnded, Charge, Grant, Permit
+from sparring.support.secrets import Secrets
 
 
 class Asker:
@@ -37,12 +38,12 @@ class Asker:
 class RemoteBudget(Budget):
     """Stands in, on a worker, for the run's own budget."""
 
-    def __init__(self, cap: float, link: Link, asker: Asker) -> None:
+    def __init__(self, cap: float, link: Link, asker: Asker, secrets: Secrets) -> None:
         super().__init__(cap)
-        self._link, self._asker = link, asker
+        self._link, self._asker, self._secrets = link, asker, secrets
 
     def charge(self, model: str, cost: float | None) -> None:
-        self._link.send(Charge(model, cost))
+        self._link.send(Charge(self._secrets.hide(model), cost))
 
     async def __aenter__(self) -> None:
         if refusal := (await self._asker.ask("model call")).refusal:

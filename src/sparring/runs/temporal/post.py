@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
+from msgspec import msgpack
 from temporalio import activity, workflow
 from temporalio.client import Client, WorkflowFailureError
 from temporalio.service import RPCError
@@ -25,25 +26,26 @@ from sparring.domain.config.temporal import TemporalConfig
 from sparring.domain.errors import SparringError
 from sparring.project.config import LoadedConfig
 from sparring.runs.temporal.connection import connect, ping
-from sparring.runs.temporal.link import Link
+from sparring.runs.temporal.link import Link, Packet
 
 TICK_SECONDS = 1.0
 _PING_SECONDS = 3.0
 _PACKET_TIMEOUT = timedelta(seconds=5)
 _RESEND_PAUSE = 0.2
 _SHUTDOWN_SECONDS = 2.0
+_ANSWERS: msgpack.Decoder[Packet | None] = msgpack.Decoder(Packet | None)
 
 log = logging.getLogger("sparring.temporal")
 
 
 @workflow.defn(name="SparringPacket")
-class _Packet:
+class _Delivery:
     @workflow.run
-    async def run(self, link: str, sender: str, number: int, packet: bytes) -> bool:
-        taken: bool = await workflow.execute_local_activity(
-            "receive", args=[link, sender, number, packet], start_to_close_timeout=_PACKET_TIMEOUT
+    async def run(self, link: str, sender: str, packet: bytes) -> bytes:
+        answer: bytes = await workflow.execute_local_activity(
+            "receive", args=[link, sender, packet], start_to_close_timeout=_PACKET_TIMEOUT
         )
-        return taken
+        return answer
 
 
 class Post:
@@ -63,14 +65,13 @@ class Post:
         return self._open(uuid4().hex, peer, beats=False)
 
     @activity.defn(name="receive")
-    async def receive(self, link: str, sender: str, number: int, packet: bytes) -> bool:
-        if link not in self._links and number == 0 and self.on_call:
+    async def receive(self, link: str, sender: str, encoded: bytes) -> bytes:
+        packet = msgpack.decode(encoded, type=Packet)
+        is_first = packet.start == packet.heard == 0
+        if is_first and link not in self._links and self.on_call:
             self.on_call(self._open(link, sender, beats=True), sender)
         known = self._links.get(link)
-        if known is None or known.ended:
-            return False
-        known.hear(number, packet)
-        return True
+        return msgpack.encode(await known.answer(packet) if known and not known.ended else None)
 
     async def keep_watch(self) -> None:
         """Silence counts against a peer only while this process runs and the server answers."""
@@ -107,17 +108,18 @@ class Post:
         self._links[link] = Link(partial(self._deliver, link, peer), beats=beats)
         return self._links[link]
 
-    async def _deliver(self, link: str, peer: str, number: int, packet: bytes) -> bool:
+    async def _deliver(self, link: str, peer: str, packet: Packet) -> Packet | None:
         while True:
             try:
                 async with asyncio.timeout(_PACKET_TIMEOUT.total_seconds() + 1):
-                    return await self.client.execute_workflow(
-                        _Packet.run,
-                        args=[link, self.client.identity, number, packet],
+                    answer = await self.client.execute_workflow(
+                        _Delivery.run,
+                        args=[link, self.client.identity, msgpack.encode(packet)],
                         id=f"sparring-{uuid4().hex}",
                         task_queue=peer,
                         execution_timeout=_PACKET_TIMEOUT,
                     )
+                return _ANSWERS.decode(answer)
             except (RPCError, WorkflowFailureError, TimeoutError):
                 await asyncio.sleep(_RESEND_PAUSE)
 
@@ -131,11 +133,10 @@ async def open_post(loaded: LoadedConfig, root: Path) -> AsyncIterator[Post]:
     worker = Worker(
         client,
         task_queue=name,
-        workflows=[_Packet],
+        workflows=[_Delivery],
         activities=[post.receive],
         workflow_runner=UnsandboxedWorkflowRunner(),
         no_remote_activities=True,
-        max_cached_workflows=0,
     )
     serving = asyncio.create_task(_serve(worker, post, loaded))
     watching = asyncio.create_task(post.keep_watch())

@@ -111,7 +111,7 @@ class _Shift:
         self._secrets = plan.loaded.secrets
         if config.otlp or config.recorder.url:  # a second run would find the port taken
             await stack.enter_async_context(self._shared.fixed_ports)
-        budget = None if cap is None else RemoteBudget(cap, self._link, self._asker)
+        budget = None if cap is None else RemoteBudget(cap, self._link, self._asker, self._secrets)
         return await stack.enter_async_context(open_stage(plan, budget))
 
     def _pace(self, plan: Plan, setup: Setup) -> float:
