@@ -4,15 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
-import yaml
 from click.testing import CliRunner
 
 from sparring.cli.demo import command
 from sparring.demo import project
 from sparring.domain.errors import SetupError
 from tests.support.loopback import completion, judges, says
-
-pytest.importorskip("torch", reason="needs the `local` extra")
 
 
 def assistant(refunds):
@@ -33,22 +30,20 @@ def assistant(refunds):
 
 
 @pytest.fixture
-def demo(tmp_path, server, monkeypatch):
-    shop = project.copy_shop(tmp_path / "shop")
-    config = yaml.safe_load((shop / "sparring.yaml").read_bytes())
-    config["app"]["assistant"]["model"] = "openai:assistant"
-    config["models"] = {role: f"openai:{role}" for role in ("user", "judge", "tools")}
-    (shop / "sparring.yaml").write_text(json.dumps(config))
-    monkeypatch.setattr(project, "SHOP", shop)
-    server.models = {
-        "user": says("Where is order 2077?"),
-        "judge": judges({"refund": "It is refunded.", "order": "It comes on Friday."}),
-        "tools": lambda heard: {"result": {"status": "shipped"}},
-    }
-
+def demo(tmp_path, server):
     def play(refunds):
-        server.models["assistant"] = assistant(refunds)
-        return CliRunner().invoke(command, [str(tmp_path / "copy")], standalone_mode=False)
+        judge = judges({"refund": "It is refunded.", "order": "It comes on Friday."})
+
+        def every_role(heard):
+            if "tools" in heard.body:
+                return assistant(refunds)(heard)
+            if "result" in (fields := heard.schema["properties"]):
+                return {"result": {"status": "shipped"}}
+            return (says("Where is order 2077?") if "message" in fields else judge)(heard)
+
+        server.models["all"] = every_role
+        arguments = [str(tmp_path / "copy"), "--model", "openai:all"]
+        return CliRunner().invoke(command, arguments, standalone_mode=False)
 
     return play
 

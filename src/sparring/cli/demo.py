@@ -13,7 +13,7 @@ _ACTS = (
     (
         None,
         "flawed.txt",
-        "1. The shop refunds within 30 days only, but its prompt does not say so:",
+        "1. The shop refunds within 30 days only. Its prompt forgets that:",
     ),
     ("fixed", "fixed.txt", "2. The same simulations, with the prompt corrected:"),
 )
@@ -21,12 +21,14 @@ _ACTS = (
 
 @click.command()
 @click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
-def command(folder: Path | None) -> int:
+@click.option("--model", help="Play every role with this model, such as openai:gpt-4o-mini.")
+def command(folder: Path | None, model: str | None) -> int:
     """Find a flaw in a shoe shop's assistant, then check its fix. Needs no API key.
 
     The project is copied to FOLDER, or to a temporary folder, and left there to explore.
     """
-    require_extra("local", "The demo")
+    if not model:
+        require_extra("local", "The demo", "or name a hosted model with --model")
     from sparring.cli.playing import play_and_report
     from sparring.demo.narrator import Narrator
     from sparring.demo.project import conclusion, copy_shop
@@ -35,9 +37,14 @@ def command(folder: Path | None) -> int:
     from sparring.runs.options import Options
     from sparring.runs.plan import make_plan
 
-    folder = copy_shop(folder).resolve()
+    folder = copy_shop(folder, model).resolve()
     say = Narrator(sys.stdout).say
-    say([("plain", f"A shoe shop's assistant, in {folder}"), ("faint", _ABOUT)])
+    say(
+        [
+            ("plain", f"A shoe shop's assistant, in {folder}"),
+        ]
+    )
+    say([("faint", _ABOUT.format(model or "The embedded model, which takes a moment to load,"))])
     runs = []
     with chdir(folder):
         for variant, prompt, title in _ACTS:
@@ -52,10 +59,7 @@ def command(folder: Path | None) -> int:
     return code
 
 
-_ABOUT = (
-    "The embedded model plays the assistant, a customer, the judge and a tool. "
-    "Loading it takes up to a minute."
-)
+_ABOUT = "{} plays the assistant, a customer, the judge and a tool."
 _NEXT = """Try next:
   cd {}
   sparring show {} late-refund

@@ -90,13 +90,13 @@ def open_model(name: str, stop: threading.Event) -> LocalModel:
     placement = hardware.place(name, files.weight_bytes(folder))
     try:
         chat = Chat(AutoTokenizer.from_pretrained(folder, trust_remote_code=False))
-        model = load_weights(folder, placement, stop)
+        model = _load_weights(folder, placement, stop)
     except (OSError, ValueError, RuntimeError) as error:
         raise SetupError(f"local:{name} could not be loaded as a chat model: {error}") from error
-    return LocalModel(name, Engine(model, _capacity(model)), chat)
+    return LocalModel(name, Engine(model, _capacity(model, placement.store_bytes)), chat)
 
 
-def load_weights(folder: Path, placement: hardware.Placement, stop: threading.Event) -> Any:
+def _load_weights(folder: Path, placement: hardware.Placement, stop: threading.Event) -> Any:
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     model: Any = AutoModelForCausalLM.from_pretrained(
         folder,
@@ -112,10 +112,10 @@ def load_weights(folder: Path, placement: hardware.Placement, stop: threading.Ev
     return model.to(placement.device)
 
 
-def _capacity(model: Any) -> int:
+def _capacity(model: Any, store_bytes: int) -> int:
     """How many tokens' keys and values fit the store."""
     config = model.config
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     heads = getattr(config, "num_key_value_heads", config.num_attention_heads)
     token_bytes = 2 * config.num_hidden_layers * heads * width * model.dtype.itemsize
-    return int(min(hardware.STORE_BYTES // token_bytes, config.max_position_embeddings))
+    return int(min(store_bytes // token_bytes, config.max_position_embeddings))
