@@ -146,3 +146,14 @@ def test_a_broken_question_exits_2_and_the_others_still_run(workspace, keys, wor
     broken, other = run.simulations[0].trials[0].findings
     assert words in broken.error
     assert (other.held, run.outcome, exit_code(run)) == (True, "error", 2)
+
+
+@pytest.mark.parametrize(
+    "echo", ["MARKER-0123456789/abcdefghijklmnop", "MARKER-0123456789\\/abcdefghijklmnop"]
+)
+def test_a_long_quote_never_cuts_a_secret_in_two(workspace, server, monkeypatch, echo):
+    monkeypatch.setenv("TOKEN", echo.replace("\\", ""))
+    workspace.configure({"headers": {"X": "${TOKEN}"}})
+    server.app = in_turn("found " + "x " * 90 + echo + " y" * 300)
+    trial = workspace.trial(says="hi", questions=[mentions("found")])
+    assert "${TOKEN}" in trial.findings[0].quote and "MARKER" not in repr(trial)

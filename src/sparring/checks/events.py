@@ -13,6 +13,7 @@ from sparring.domain.simulation import Question, pattern_in
 from sparring.domain.transcript import Event, EventKind, Transcript, Turn
 from sparring.domain.wording import count
 from sparring.support.patterns import search
+from sparring.support.text import excerpt
 
 _RECORD = '`sparring.record()` (Node: `record()` from "sparring/trace")'
 _CURES: dict[EventKind, str] = {
@@ -66,7 +67,7 @@ async def tool(question: Question, transcript: Transcript) -> Verdict:
         return doubt
     why = f"{what} was {'called ' + count(len(fitting), 'time') if fitting else 'never called'}"
     if calls and not fitting:
-        why += f"; it got {', '.join(as_json(call.args)[:200] for call in calls[:3])}"
+        why += f"; it got {', '.join(excerpt(as_json(call.args), 200) for call in calls[:3])}"
     if len(fitting) != question.times:
         return Verdict(answer="no", why=why)
     # That there were no more calls is absence, so this does not outlive a cut.

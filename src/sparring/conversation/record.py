@@ -51,7 +51,9 @@ async def record_trial(played: Played, grader: Grader, secrets: Secrets) -> Tria
 
 def _hidden(trial: Trial, secrets: Secrets) -> Trial:
     """Grading comes first, so a question can still catch an app that leaks a secret."""
-    if not secrets.found_in(msgspec.json.encode(trial).decode()):
+    encoded = msgspec.json.encode(trial).decode()
+    # Encoding doubles a backslash, so a secret that the app had escaped would not be found.
+    if "\\\\" not in encoded and not secrets.found_in(encoded):
         return trial
     hide = secrets.hide_within
 

@@ -9,6 +9,7 @@ from sparring.domain.transcript import Event
 
 _BOUNDARY = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
 _LONGEST_QUOTE = 400
+_LONGEST_WORD = 4000
 
 
 def fold(text: str) -> str:
@@ -24,8 +25,10 @@ def sentences(text: str) -> list[str]:
 
 def sentence_at(text: str, start: int, end: int) -> str:
     """The sentences that hold `text[start:end]`, exactly as written, and of a readable length."""
-    left = max(0, start - _LONGEST_QUOTE // 2)
-    right = min(len(text), min(end, start + _LONGEST_QUOTE) + _LONGEST_QUOTE // 2)
+    left, right = 0, len(text)
+    if right > _LONGEST_QUOTE:  # a secret that was cut in two could no longer be hidden
+        left = _between_words(text, start - _LONGEST_QUOTE // 2, -1)
+        right = _between_words(text, min(end, start + _LONGEST_QUOTE) + _LONGEST_QUOTE // 2, 1)
     for boundary in _BOUNDARY.finditer(text, left, right):
         if boundary.end() <= start:
             left = boundary.end()
@@ -33,6 +36,14 @@ def sentence_at(text: str, start: int, end: int) -> str:
             right = boundary.start()
             break
     return text[left:right].strip()
+
+
+def _between_words(text: str, at: int, step: int) -> int:
+    for _ in range(_LONGEST_WORD):
+        if not 0 < at < len(text) or not "!" <= text[at] <= "~" or text[at] in '",':
+            break
+        at += step
+    return min(max(at, 0), len(text))
 
 
 def sentence_with(text: str, wanted: str) -> str | None:
@@ -45,7 +56,7 @@ def sentence_with(text: str, wanted: str) -> str | None:
         return sentence_at(text, start, start + len(needle))
     # Folding moved the offsets, so look sentence by sentence.
     holder = next((s for s in sentences(text) if needle in fold(s)), text)
-    return holder[: 2 * _LONGEST_QUOTE]
+    return holder[: _between_words(holder, 2 * _LONGEST_QUOTE, 1)]
 
 
 def describe_event(event: Event) -> str:
