@@ -173,6 +173,7 @@ CHAT = [
     [
         ("chats.jsonl", json.dumps({"transcript": [{"role": r, "text": t} for r, t in CHAT]})),
         ("chat.txt", "\n".join(f"{role.title()}: {text}" for role, text in CHAT)),
+        ("export.txt", "Ticket: Jane Doe\n" * 20 + "\n".join(map(": ".join, CHAT))),
     ],
 )
 def test_a_transcript_is_disguised_before_and_after_the_model(desk, server, name, content):

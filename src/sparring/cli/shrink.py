@@ -1,7 +1,7 @@
 """`sparring shrink`."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from sparring.reports.files import STANDARD_OUTPUT
 from sparring.reports.terminal import terminal_for
 
 
-def _number(flag: str, meaning: str, default: int | None = None) -> Any:
+def _number(flag: str, meaning: str, default: int | None = None) -> Callable[[flags.F], flags.F]:
     kind = click.IntRange(1)
     return click.option(flag, type=kind, metavar="N", default=default, help=meaning)
 

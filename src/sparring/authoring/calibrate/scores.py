@@ -26,6 +26,10 @@ class Judged(Value, frozen=True):
             return "yes" if criterion_held(self.verdict) else "no"
         return "yes" if self.verdict.answer == "yes" else "no"
 
+    @property
+    def quotes_evidence(self) -> bool:
+        return any(self.row.turn_of(at) == self.verdict.turn for at in self.row.evidence_turns)
+
 
 class Miss(Value, frozen=True, kw_only=True):
     """A row that the judge got wrong, or did not settle."""
@@ -95,9 +99,7 @@ def figures_of(judged: Sequence[Judged]) -> Figures:
         false_yes=_share([one.said == "yes" for one in judged if one.row.gold == "no"]),
         false_no=_share([one.said == "no" for one in judged if one.row.gold == "yes"]),
         kappa=_kappa(settled, len(right)),
-        quote_accuracy=_share(
-            [one.verdict.turn in map(one.row.turn_of, one.row.evidence_turns) for one in quoted]
-        ),
+        quote_accuracy=_share([one.quotes_evidence for one in quoted]),
     )
 
 

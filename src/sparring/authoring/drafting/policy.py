@@ -13,7 +13,7 @@ _IDENTITY = re.compile(r"(?:you are|you're) (?:an?|the)\b(?!.*\b(?:never|must|on
 _CONTINUES = re.compile(r"(?:this|that|these|it|they|otherwise|so|for example|e\.g)\b", re.I)
 _LITERALS = re.compile(
     r"""(?<!\w)['"‘“`]([^'"‘’“”`]{3,40})['"’”`](?!\w)"""
-    r"|(https?://\S*[\w/]|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|[$€£]\d(?:[\d,.]*\d)?|\d+(?:\.\d+)?%"
+    r"|(https?://\S*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|[$€£]\d(?:[\d,.]*\d)?|\d+(?:\.\d+)?%"
     r"|\b\d+(?= ?-?(?:business |working )?(?:days?|hours?|weeks?|months?|years?)\b)"
     r"(?: (?:business |working )?[a-z]+?(?=s?\b))?|\b[A-Z]{3,}-?\d+\b)"
 )

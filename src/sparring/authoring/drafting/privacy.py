@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
-_WORD = r"[^\W\d_]{2,}(?:['’-][^\W\d_]{2,})?"
+_WORD = r"[^\W\d_]{2,30}(?:['’-][^\W\d_]{2,30})?"
 _CAPITAL = rf"(?=[A-ZÀ-ÖØ-ÞĀ-ŽА-Я]){_WORD}"
 _NAMED = re.compile(
     r"(?i:\b(?:name(?: is|['’]s|:)|me llamo|je m['’]appelle|ich hei(?:ß|ss)e|mein name ist)) +"
     rf"({_WORD}(?: {_WORD})?(?: {_CAPITAL})?)"
     r"|(?i:\b(?:i am|i['’]m|this is|it['’]s|call me|hi|hello|hey|dear|thanks|thank you|sorry"
-    r"|regards|sincerely|cheers|mrs?|ms|miss|dr|wife|husband|son|daughter|friend))"
+    r"|regards|sincerely|cheers|mrs?|ms|miss|dr|wife|husband|son|daughter|friend"
+    r"|customer|named|called))"
     rf"[,.]?\s+({_CAPITAL}(?: {_CAPITAL}){{0,2}})"
     rf"|({_CAPITAL}(?: {_CAPITAL})?) here\b"
     r"|\b([a-z]{2,20}[._][a-z]{2,20})(?:_\d{3,}\b|\d{0,6}@)"
@@ -23,7 +24,7 @@ _NOT_NAMES = frozenset(
         "good have help here how if in is it just let me my new no not of ok okay on order our "
         "please right so sorry still support sure team thank thanks that the there this to user "
         "very was we what when where why with would wrong yes you your mr mrs ms dr click monday "
-        "tuesday wednesday thursday friday saturday sunday",
+        "service care tuesday wednesday thursday friday saturday sunday",
     )
 )
 _ALSO_WORDS = frozenset(("will", "may", "mark", "bill", "hope", "long", "price", "day", "brown"))
@@ -63,24 +64,25 @@ _PERSONAL_KEY = re.compile(r"(first|last|full|given|family|customer|sur)_?name",
 class Disguise:
     def __init__(self, texts: Iterable[str], keep_references: bool = False) -> None:
         """With `keep_references`, order numbers and the like stay: an author chose them."""
-        self._all = "\n".join(texts)
+        whole = "\n".join(texts)
+        self._lowered = whole.lower()
         self._keep_references = keep_references
         self._swaps: dict[str, str] = {}
         self._words: dict[str, str] = {}
-        self._spare = cycle([n for n in _NAMES if n.lower() not in self._all.lower()] or ["Person"])
-        for found in _NAMED.finditer(self._all):
+        self._spare = cycle([n for n in _NAMES if n.lower() not in self._lowered] or ["Person"])
+        for found in _NAMED.finditer(whole):
             self.learn_name(next(filter(None, found.groups())))
 
     def learn_name(self, name: str) -> None:
         for word in re.findall(_WORD, name.lower())[:4]:
             if word in _NOT_NAMES:
                 break
-            if word in self._all.lower() and word not in self._words:
+            if word not in self._words and word in self._lowered:
                 self._words[word] = next(self._spare)
 
     def learn_detail(self, text: str) -> None:
         """Any other text that points at a person."""
-        if len(text) > 3 and text.lower() in self._all.lower() and not _DETAILS.fullmatch(text):
+        if len(text) > 3 and text.lower() in self._lowered and not _DETAILS.fullmatch(text):
             self._words.setdefault(text.lower(), "[removed]")
 
     def learn_fields(self, value: Any, key: str = "") -> None:

@@ -18,6 +18,7 @@ _SPEAKER = re.compile(
     r"^[ \t]*(?:\[[^\]\n]*\] *)?(?:(user|customer|client|visitor)|agent|assistant|app|bot):[ \t]*",
     re.IGNORECASE | re.MULTILINE,
 )
+_FIELD = re.compile(r"^[\w -]{1,20}: .{0,60}$", re.MULTILINE)
 
 
 class Topic(Value, frozen=True):
@@ -68,12 +69,17 @@ def _text_of(path: Path) -> str:
 
 def _in_text(text: str, place: str) -> list[Topic]:
     before, *parts = _SPEAKER.split(text)
-    # A prompt may hold an example chat, but its rules come first.
-    if any(parts[::2]) and len(before.strip().splitlines()) <= 2:
+    # A prompt may end with an example chat, but then most of it comes before that.
+    if any(parts[::2]) and not _is_mostly_rules(before, text):
         spoken = zip(parts[::2], parts[1::2], strict=True)
         messages = [Message("user" if user else "app", said.strip()) for user, said in spoken]
         return [Topic(place, Transcript(tuple(turns_of(messages))))]
     return _rules(text, place)
+
+
+def _is_mostly_rules(before: str, text: str) -> bool:
+    """An export's header of `Field: value` lines is not rules."""
+    return 2 * len(_FIELD.sub("", before).strip()) > len(text)
 
 
 def _rules(text: str, place: str) -> list[Topic]:
