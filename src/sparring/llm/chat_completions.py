@@ -1,6 +1,5 @@
 """OpenAI's Chat Completions, which any compatible server speaks too."""
 
-import asyncio
 import os
 from typing import Any
 
@@ -12,17 +11,23 @@ from sparring.domain.config.model import ModelConfig
 from sparring.domain.errors import ModelError, ModelRefusedError, SetupError
 from sparring.llm.strict import is_strict
 from sparring.llm.types import Completion, Request, ToolCall, TryAgainError
-from sparring.support.http import proxy_for, read_body, retry_after, url_problem
+from sparring.support.http import Deadline, proxy_for, read_body, retry_after, url_problem
 from sparring.support.text import excerpt
 
 _OPENAI = "https://api.openai.com/v1"
+_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_LONGEST_WAIT = 600
 _OUT_OF_MONEY = (
     "insufficient_quota",
     "credit_balance_exhausted",
     "_spend_limit_exceeded",
     "organization_usage_limit_exceeded",
 )
-_UNFINISHED = {"length": "it was cut off", "content_filter": "a content filter withheld it"}
+_UNFINISHED = {
+    "length": "it was cut off",
+    "content_filter": "a content filter withheld it",
+    "error": "the server failed while it was written",  # routers, inside HTTP 200
+}
 
 
 class _Function(msgspec.Struct):
@@ -83,12 +88,15 @@ class ChatCompletions:
         self._headers = {"Content-Type": "application/json"}
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
+        for header, variable in () if own_server else _ACCOUNT.items():
+            if (value := os.getenv(variable, "").strip()) and value.isprintable():
+                self._headers[header] = value
         self._name, self._timeout, self._http = name, config.timeout, http
 
     async def complete(self, request: Request) -> Completion:
         try:
             async with (
-                asyncio.timeout(self._timeout),
+                Deadline(self._timeout),
                 self._http.post(
                     self._url,
                     data=msgspec.json.encode(self._body(request)),
@@ -101,12 +109,14 @@ class ChatCompletions:
         except TimeoutError:
             raise TryAgainError(f"no answer within {self._timeout:g} s") from None
         except (aiohttp.ClientError, OSError) as error:
-            raise TryAgainError(f"{self._url.origin()}: {error or type(error).__name__}") from None
+            raise TryAgainError(f"{self._url.origin()}: {_reason(error)}") from None
         if response.status != 200:
             raise _failure(response, body)
         try:
             return _completion(_decode(body))
         except (ValueError, IndexError, RecursionError):
+            if _is_out_of_money(body):
+                raise _failure(response, body) from None
             raise TryAgainError(f"its answer is not a chat completion: {excerpt(body)}") from None
 
     async def close(self) -> None:
@@ -130,6 +140,17 @@ class ChatCompletions:
                 for tool in request.tools
             ]
         return body
+
+
+def _reason(error: Exception) -> str:
+    """aiohttp's own words for a bad response would show the address, and a proxy's login."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return f"the proxy answered HTTP {error.status}; check HTTPS_PROXY and NO_PROXY"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"it did not answer in valid HTTP: {excerpt(error.message)}"
+    if isinstance(error, aiohttp.ClientSSLError):
+        return f"{error.args[-1]}; for a certificate of your own, set SSL_CERT_FILE"
+    return str(error) or type(error).__name__
 
 
 def _completion(response: _Response) -> Completion:
@@ -156,12 +177,21 @@ def _tool_call(at: int, call: _Call) -> ToolCall:
     return ToolCall(call.id or f"call_{at}", call.function.name, arguments)
 
 
+def _is_out_of_money(body: bytes) -> bool:
+    return any(code.encode() in body for code in _OUT_OF_MONEY)
+
+
 def _failure(response: aiohttp.ClientResponse, body: bytes) -> Exception:
     status = response.status
     reason = f"HTTP {status}: {excerpt(body)}"
-    if status in (401, 402, 403, 404) or any(code.encode() in body for code in _OUT_OF_MONEY):
+    if status in (401, 402, 403, 404) or _is_out_of_money(body):
         cure = {401: "; check its key", 404: "; check the model's name and the server's address"}
         return ModelRefusedError(reason + cure.get(status, ""))
-    if status in (408, 409, 429) or status >= 500:
-        return TryAgainError(reason, after=retry_after(response.headers), limited=status == 429)
+    after = retry_after(response.headers)
+    if status == 429 and (after or 0) > _LONGEST_WAIT:  # the day's allowance is spent
+        return ModelRefusedError(f"{reason}; it asks for a wait of {after:.0f} s")
+    # A request that is over the limit of tokens a minute by itself is a 429 too.
+    hopeless = response.headers.get("x-should-retry") == "false" or b"Request too large" in body
+    if (status in (408, 409, 429) or status >= 500) and not hopeless:
+        return TryAgainError(reason, after=after, limited=status == 429)
     return ModelError(reason)

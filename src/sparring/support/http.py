@@ -3,15 +3,20 @@
 import asyncio
 import errno
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from yarl import URL
 
 from sparring.domain import limits
+from sparring.support.descriptors import conversations_at_once
+
+_LONGEST_SHORTAGE = 300
 
 
 class TooLargeError(aiohttp.ClientError):
@@ -19,25 +24,79 @@ class TooLargeError(aiohttp.ClientError):
         super().__init__(f"the reply is over the limit of {limits.REPLY_BYTES // 10**6} MB")
 
 
+class Deadline:
+    """A request's time limit, whose clock stops while it queues for a connection."""
+
+    def __init__(self, seconds: float) -> None:
+        self.timer = asyncio.timeout(seconds)
+        self.queued = 0.0
+
+    async def __aenter__(self) -> None:
+        await self.timer.__aenter__()
+        self._token = _deadline.set(self)
+
+    async def __aexit__(self, *raised: Any) -> None:
+        _deadline.reset(self._token)
+        await self.timer.__aexit__(*raised)
+
+
+_deadline: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
+
+
+async def _off_the_clock(wait: Awaitable[object]) -> None:
+    deadline = _deadline.get()
+    if deadline is None or deadline.timer.expired() or (due := deadline.timer.when()) is None:
+        await wait
+        return
+    deadline.timer.reschedule(None)
+    began = time.monotonic()
+    await wait
+    waited = time.monotonic() - began
+    deadline.queued += waited
+    deadline.timer.reschedule(due + waited)
+
+
 class _QueueingConnector(aiohttp.TCPConnector):
-    """Waits for a free file descriptor where the process has run out. Nothing was sent yet."""
+    """Keeps within the limit on open files: past it, requests wait their turn, still unsent."""
+
+    def __init__(self) -> None:
+        # Servers close idle connections after as little as 2 s, and a request that meets that
+        # close cannot be sent again.
+        super().__init__(limit=0, keepalive_timeout=1)
+        self._most_open = 2 * conversations_at_once()
+        self._places = asyncio.Semaphore(self._most_open)
 
     async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
-        while True:
+        place = self._places.acquire()
+        await (_off_the_clock(place) if self._places.locked() else place)
+        try:
+            connection = await super().connect(*args, **kwargs)
+        except BaseException:
+            self._places.release()
+            raise
+        connection.add_callback(self._places.release)
+        return connection
+
+    async def _create_connection(self, *args: Any, **kwargs: Any) -> ResponseHandler:
+        idle = self._conns.values()  # no public call reaches them, and each holds a descriptor
+        if len(self._acquired) + sum(map(len, idle)) > self._most_open and any(idle):
+            max(idle, key=len).popleft()[0].abort()
+            await asyncio.sleep(0)
+        began = time.monotonic()
+        while True:  # the app's own code, or another run, may have taken what was left
             try:
-                return await super().connect(*args, **kwargs)
+                return await super()._create_connection(*args, **kwargs)
             except OSError as error:
-                if error.errno not in (errno.EMFILE, errno.ENFILE):
+                out_of_files = error.errno in (errno.EMFILE, errno.ENFILE)
+                if not out_of_files or time.monotonic() - began > _LONGEST_SHORTAGE:
                     raise
-                await asyncio.sleep(0.05)
+                await _off_the_clock(asyncio.sleep(0.05))
 
 
 def new_session() -> aiohttp.ClientSession:
-    """A session with no cookies, deadline or connection limit: callers own those."""
+    """A session with no cookies and no deadline: callers own those."""
     return aiohttp.ClientSession(
-        # Servers close idle connections after as little as 2 s, and a request that meets that
-        # close cannot be sent again.
-        connector=_QueueingConnector(limit=0, keepalive_timeout=1),
+        connector=_QueueingConnector(),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(),
     )

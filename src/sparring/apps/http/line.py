@@ -18,6 +18,7 @@ from sparring.domain import limits
 from sparring.domain.errors import AppError, BrokenQuestionError
 from sparring.domain.ports import BrokenReply, Reply
 from sparring.domain.transcript import NOTHING_OBSERVED, UNWATCHED, Event, Message, Observed
+from sparring.support.http import Deadline
 from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
@@ -87,8 +88,9 @@ class HttpLine:
         """Send the request and read its reply; or return the pause before it is sent again."""
         config = self._config
         search = turn.selection.search if self._endpoint.selectors.any else None
-        deadline, draft = asyncio.timeout(config.timeout - turn.seconds), self._protocol.draft
-        reading, response, began = Reading(self._protocol, search, deadline), None, perf_counter()
+        deadline, draft = Deadline(config.timeout - turn.seconds), self._protocol.draft
+        reading = Reading(self._protocol, search, deadline.timer)
+        response, began = None, perf_counter()
         try:
             async with deadline:
                 response = await self._client.open(request)
@@ -108,6 +110,7 @@ class HttpLine:
         finally:
             if response is not None:
                 response.release()
+        began += deadline.queued
         if turn.first_token_ms is None and reading.first_token is not None:
             turn.first_token_ms = _milliseconds(turn.seconds + reading.first_token - began)
         turn.seconds += reading.ended - began
