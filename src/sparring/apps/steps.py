@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -32,8 +32,10 @@ from sparring.domain.config.app import AppConfig, Step
 from sparring.domain.errors import AppError
 from sparring.domain.paths import values_at
 from sparring.domain.ports import Visit
+from sparring.support.descriptors import conversations_at_once
 from sparring.support.functions import call_function, describe, load_function
-from sparring.support.http import read_body
+from sparring.support.http import Deadline, read_body
+from sparring.support.secrets import credentials_in, hide_in_this_trial, names_a_credential
 
 _SECONDS_WHEN_CANCELLED = 5
 
@@ -41,6 +43,13 @@ _SECONDS_WHEN_CANCELLED = 5
 class Steps:
     def __init__(self, config: AppConfig, root: Path, http: aiohttp.ClientSession) -> None:
         self._config, self._http = config, http
+        self._seats = asyncio.Semaphore(conversations_at_once())
+        self._in_credentials = {
+            name.removeprefix("saved.").partition(".")[0]
+            for header, value in config.headers.items()
+            if names_a_credential(header)
+            for name in names_in(value)
+        }
         self._setup, self._teardown = (
             [_Step(f"{phase} step {n}", step, config, root) for n, step in enumerate(steps, 1)]
             for phase, steps in (("setup", config.setup), ("teardown", config.teardown))
@@ -53,18 +62,26 @@ class Steps:
         Teardown runs however the trial ends, and its own failure never hides an earlier one.
         """
         client = Client(self._http, Scope(visit, self._config.thread is not None))
-        try:
-            for step in self._setup:
-                await step.run(client)
-            yield client
-        except BaseException as error:
-            if self._teardown and not isinstance(error, GeneratorExit):
-                patience = None if isinstance(error, Exception) else _SECONDS_WHEN_CANCELLED
-                with suppress(AppError, TimeoutError):
-                    await asyncio.wait_for(self._tear_down(client), patience)
-            raise
-        if self._teardown:
-            await self._tear_down(client)
+        async with self._seats:
+            try:
+                for step in self._setup:
+                    await step.run(client)
+                    hide_in_this_trial(self._credentials(client.scope.saved))
+                yield client
+            except BaseException as error:
+                if self._teardown and not isinstance(error, GeneratorExit):
+                    patience = None if isinstance(error, Exception) else _SECONDS_WHEN_CANCELLED
+                    with suppress(AppError, TimeoutError):
+                        await asyncio.wait_for(self._tear_down(client), patience)
+                raise
+            if self._teardown:
+                await self._tear_down(client)
+
+    def _credentials(self, saved: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+        """A saved order number belongs in the transcript; a saved token does not."""
+        for name, value in saved.items():
+            for _, text in credentials_in(value, "token" if name in self._in_credentials else name):
+                yield f"saved.{name}", text
 
     async def _tear_down(self, client: Client) -> None:
         failures = []
@@ -127,7 +144,7 @@ class _Step:
         request = self._template.fill(scope, self._body(scope), headers)
         try:
             async with (
-                asyncio.timeout(self._timeout),
+                Deadline(self._timeout),
                 await client.open(request, see_other=True) as response,
             ):
                 if response.status >= 300:

@@ -4,13 +4,28 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
-_CREDENTIAL_KEY = re.compile(r"authorization|cookie|api[-_]?key|token$|secret|password", re.I)
+_CREDENTIAL_KEY = re.compile(
+    r"authorization|cookie|apikey|api[-_]key|[-_]key$|token$|jwt$|auth$|secret|password", re.I
+)
 _URL_PASSWORD = re.compile(r"://([^/:@\s]*:([^/@\s]+))@")
+_URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
+_PERCENT = re.compile(r"%[0-9A-F]{2}")
 _SHORTEST = 4  # hiding a value such as `1` would garble every number, and protect nothing
 _SHORTEST_INSIDE_WORDS = 8
+_SHORTEST_PIECE = 12
+_of_this_trial: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
+
+
+def hide_in_this_trial(named: Iterable[tuple[str, str]]) -> None:
+    """Add values, such as a log-in's token, to every `Secrets` that this task goes on to use.
+
+    They replace those of the task's last trial, so the cost of hiding does not grow with a run.
+    """
+    _of_this_trial.set(Secrets(named))
 
 
 class Secrets:
@@ -18,22 +33,33 @@ class Secrets:
 
     def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
         self._masks: dict[str, str] = {}
+        self._values: list[str] = []
         for name, value in named:
+            self._values.append(value.strip())
             for form in _forms(value.strip()):
                 if len(form) >= _SHORTEST:
                     self._masks.setdefault(form, f"${{{name}}}")
-        self._pattern: re.Pattern[str] | None = None
 
     def found_in(self, text: str) -> bool:
-        return any(map(text.__contains__, self._masks))
+        """Also where `text` is the JSON of a value that holds one."""
+        own = _of_this_trial.get()
+        return self._found_in(text) or (own is not None and own._found_in(text))
 
     def hide(self, text: str) -> str:
-        if not self.found_in(text):
-            return text
-        if self._pattern is None:
-            longest_first = sorted(self._masks, key=len, reverse=True)
-            self._pattern = re.compile("|".join(map(_pattern_for, longest_first)))
-        return self._pattern.sub(lambda found: self._masks[found[0]], text)
+        own = _of_this_trial.get()
+        return self._hide(text if own is None else own._hide(text))
+
+    def _found_in(self, text: str) -> bool:
+        return any(map(text.__contains__, self._masks))
+
+    def _hide(self, text: str) -> str:
+        if present := sorted(filter(text.__contains__, self._masks), key=len, reverse=True):
+            pattern = "|".join(map(_pattern_for, present))
+            text = re.sub(pattern, lambda found: self._masks[found[0]], text)
+        for value in self._values if len(text) >= _SHORTEST_PIECE else ():
+            if text[-_SHORTEST_PIECE:] in value or text[:_SHORTEST_PIECE] in value:
+                text = _without_pieces(text, value, self._masks[value])
+        return text
 
     def hide_within(self, value: Any) -> Any:
         """A JSON value with every text in it cleaned."""
@@ -46,6 +72,18 @@ class Secrets:
         return self._masks.get(str(value), value) if type(value) is int else value
 
 
+def _without_pieces(text: str, value: str, mask: str) -> str:
+    """A quote is cut from a reply, so it may start or end in the middle of a secret."""
+    if len(text) >= _SHORTEST_INSIDE_WORDS * 4 and text in value:
+        return mask
+    sizes = range(min(len(value), len(text)), _SHORTEST_PIECE - 1, -1)
+    if size := next((size for size in sizes if text.startswith(value[-size:])), 0):
+        text = mask + text[size:]
+    if size := next((size for size in sizes if text.endswith(value[:size])), 0):
+        text = text[:-size] + mask
+    return text
+
+
 def _pattern_for(form: str) -> str:
     if len(form) >= _SHORTEST_INSIDE_WORDS:
         return re.escape(form)
@@ -54,17 +92,30 @@ def _pattern_for(form: str) -> str:
 
 def _forms(value: str) -> Iterator[str]:
     raw = value.encode(errors="replace")
-    yield from (value, quote(raw, safe=""), quote(raw), quote_plus(raw))
+    yield from (value, " ".join(value.split()))
+    # The last two are how an HTTP client writes it into a path and a query.
+    in_url = quote(raw, safe="!$&'()*+,;=:@/"), quote_plus(raw, safe="!$&'()*+,;=:@/?")
+    for encoded in (quote(raw, safe=""), quote(raw), quote_plus(raw), *in_url):
+        yield from (encoded, _PERCENT.sub(lambda found: found[0].lower(), encoded))
     for escaped in (json.dumps(value), json.dumps(value, ensure_ascii=False), repr(value)):
-        yield from (escaped[1:-1], escaped[1:-1].replace("/", "\\/"))
-    yield value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+        for form in (escaped[1:-1], escaped[1:-1].replace("/", "\\/")):
+            yield from (form, json.dumps(form, ensure_ascii=False)[1:-1])
+    yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value)[1:-1])
+    markup = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    yield markup
+    for double, single in (("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")):
+        yield markup.replace('"', double).replace("'", single)
     if len(value) < _SHORTEST_INSIDE_WORDS:
         return
-    yield raw.hex()
+    yield from (raw.hex(), raw.hex().upper())
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         yield encode(raw).decode()
         for shift in range(3):  # inside a longer text, only whole groups of three are its own
             yield encode(raw[shift : len(raw) - (len(raw) - shift) % 3]).decode()
+
+
+def names_a_credential(key: str) -> bool:
+    return bool(_CREDENTIAL_KEY.search(key))
 
 
 def credentials_in(tree: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -76,8 +127,18 @@ def credentials_in(tree: Any, key: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(tree, list):
         for item in tree:
             yield from credentials_in(item, key)
-    elif isinstance(tree, str) and "{{" not in tree and "${" not in tree:
-        if _CREDENTIAL_KEY.search(key):
-            yield key, re.sub(r"^(Bearer|Basic|Token) +", "", tree, flags=re.I)
-        elif login := _URL_PASSWORD.search(tree):
-            yield from (("password", login[2]), ("login", login[1]))
+    elif isinstance(tree, str):
+        if names_a_credential(key):
+            found = [(key, re.sub(r"^(Bearer|Basic|Token) +", "", tree, flags=re.I))]
+        else:
+            found = list(_credentials_in_url(tree)) if "://" in tree else []
+        yield from ((name, text) for name, text in found if "{{" not in text and "${" not in text)
+
+
+def _credentials_in_url(url: str) -> Iterator[tuple[str, str]]:
+    if login := _URL_PASSWORD.search(url):
+        for name, text in (("password", login[2]), ("login", login[1])):
+            yield from ((name, text), (name, unquote(text)))
+    for name, text in _URL_PARAMETER.findall(url):
+        if name.lower() in ("key", "code", "sig") or names_a_credential(name):
+            yield from ((name, text), (name, unquote(text)))
