@@ -54,6 +54,10 @@ def _parse_json(raw: bytes) -> Any:
         )
     except json.JSONDecodeError as error:
         cure = "JSON takes double quotes, no comments and no comma after the last item"
+        if error.doc.startswith("```", error.pos):
+            cure = "remove the lines of ``` around it"
+        elif not error.doc.strip():
+            cure = "the file is empty"
         raise TreeError(error.lineno, f"not valid JSON: {error.msg}; {cure}") from None
     except UnicodeDecodeError as error:
         raise TreeError.not_text(raw, error.start) from None
@@ -90,7 +94,7 @@ def _lines(raw: bytes, is_json: bool) -> dict[Keys, int]:
     if is_json:  # JSON is YAML, but for tabs and escaped surrogate pairs
         raw = raw.replace(b"\t", b" ").replace(b"\\u", b"_u")
     try:
-        return YamlTree(raw).lines
+        return YamlTree(raw, keeps_lines=True).lines
     except TreeError:
         return {}
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from sparring.domain import limits
 from sparring.domain.errors import SetupError
 from sparring.project.documents import read_bytes, shown
 from sparring.project.trees import Keys, Problem, TreeError
@@ -38,6 +39,8 @@ class Environment:
 
     def expand(self, tree: Any, problems: list[Problem], keys: Keys = ()) -> Any:
         """The tree with references filled in. Each value used joins `secrets`."""
+        if len(keys) > limits.NESTING:  # `shape` refuses what is left, and nothing need go deeper
+            return None
         if isinstance(tree, dict):
             return {key: self.expand(item, problems, (*keys, key)) for key, item in tree.items()}
         if isinstance(tree, list):

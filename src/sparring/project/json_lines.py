@@ -34,9 +34,10 @@ def _row(line: str, place: str) -> Any:
         raise SetupError(f"{place}: nested deeper than the limit of {limits.NESTING}") from None
     except ValueError as error:
         reason = getattr(error, "msg", error)
-        raise SetupError(
-            f"{place}: not valid JSON: {reason}; each line holds one whole JSON value"
-        ) from None
+        cure = "each line holds one whole JSON value"
+        if line.strip() in ("[", "{"):
+            cure = f"this is indented JSON, but {cure}; `jq -c '.[]'` writes an array's items so"
+        raise SetupError(f"{place}: not valid JSON: {reason}; {cure}") from None
     if problem := json_problem(row):
         raise SetupError(f"{place}: {problem}")
     return row

@@ -4,6 +4,7 @@ msgspec's own conversion stops at the first mistake, and would not keep `no` or 
 """
 
 import math
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -17,15 +18,25 @@ from sparring.project.trees import Keys, Plain, Problem, dotted, is_null
 T = TypeVar("T")
 Shaper = Callable[[Any, Keys, list[Problem]], Any]
 _SYNONYMS = {"true": "yes", "false": "no"}
+_MOST_PROBLEMS = 500
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class _MisfitError(Exception):
     """Ends a sentence that starts with the key's name."""
 
 
+class _TooManyError(Exception):
+    pass
+
+
 def shape(kind: type[T], tree: Any, problems: list[Problem]) -> T:
     """The typed value. Where `problems` has grown, parts of it are defaults or None."""
-    return cast(T, _attempt(_shaper_of(kind), tree, (), problems))
+    try:
+        return cast(T, _attempt(_shaper_of(cast(type, kind)), tree, (), problems))
+    except _TooManyError:
+        problems.insert(0, ((), f"it has over {_MOST_PROBLEMS} problems; is it the right file?"))
+        return cast(T, None)
 
 
 def untyped(tree: Any) -> Any:
@@ -51,8 +62,14 @@ def _attempt(shaper: Shaper, value: Any, keys: Keys, problems: list[Problem]) ->
     try:
         return shaper(value, keys, problems)
     except _MisfitError as misfit:
-        problems.append((keys, f"{f'`{dotted(keys)}`' if keys else 'the file'} {misfit}"))
+        _note(problems, keys, f"{f'`{dotted(keys)}`' if keys else 'the file'} {misfit}")
         return None
+
+
+def _note(problems: list[Problem], keys: Keys, message: str) -> None:
+    if len(problems) >= _MOST_PROBLEMS:
+        raise _TooManyError
+    problems.append((keys, message))
 
 
 def _bare(kind: Any) -> Any:
@@ -88,7 +105,7 @@ def _anything(value: Any, keys: Keys, problems: list[Problem]) -> Any:
 
 def _whole(value: Any) -> str:
     text = _spelt(value)
-    if not text.isascii() and any("\ud800" <= character <= "\udfff" for character in text):
+    if not text.isascii() and _SURROGATE.search(text):
         raise _MisfitError("holds half of a \\u surrogate pair; write the whole character")
     return text
 
@@ -218,7 +235,7 @@ def _record(kind: types.StructType) -> Shaper:
         given = {}
         for key, item in value.items():
             if key not in fields:
-                problems.append(((*keys, key), f"unknown key {key!r}; {did_you_mean(key, fields)}"))
+                _note(problems, (*keys, key), f"unknown key {key!r}; {did_you_mean(key, fields)}")
                 continue
             name, shaper, takes_null = fields[key]
             # A blank inside a list's item is a slip: `contains:` must not become a judged question.
@@ -227,7 +244,7 @@ def _record(kind: types.StructType) -> Shaper:
                 given[name] = _attempt(shaper, item, (*keys, key), problems)
         for key in required:
             if fields[key][0] not in given:
-                problems.append((keys, f"`{dotted((*keys, key))}` is missing; add it"))
+                _note(problems, keys, f"`{dotted((*keys, key))}` is missing; add it")
                 given[fields[key][0]] = None
         return kind.cls(**given)
 

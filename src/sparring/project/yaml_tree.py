@@ -8,13 +8,14 @@ import yaml
 from sparring.domain import limits
 from sparring.project.trees import Keys, Plain, TreeError
 
-_NUMBER_SIGN = re.compile(r"[ \t]+#\d")
+_NUMBER_SIGN = re.compile(r"(?<![ \t])[ \t]+#\d")
 _QUOTE_IT = "put text that holds `: `, `#`, `{` or `[`, or starts with a sign, in single quotes"
 
 
 class YamlTree:
-    def __init__(self, raw: bytes) -> None:
+    def __init__(self, raw: bytes, *, keeps_lines: bool = False) -> None:
         self.lines: dict[Keys, int] = {}
+        self._keeps_lines = keeps_lines
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         text = raw.decode("utf-8-sig", errors="replace")
@@ -43,7 +44,8 @@ class YamlTree:
     def _node(self, event: Any, keys: Keys) -> Any:
         if len(keys) > limits.NESTING:
             raise TreeError.too_deep(_line(event))
-        self.lines.setdefault(keys, _line(event))
+        if self._keeps_lines:
+            self.lines.setdefault(keys, _line(event))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         before = self._size
@@ -68,11 +70,11 @@ class YamlTree:
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise TreeError(_line(event), f"{event.tag} would be read as a YAML tag; {_QUOTE_IT}")
         end = event.end_mark
-        rest = "".join(self._text_lines[end.line : end.line + 1])[end.column :]
-        if rest and _NUMBER_SIGN.match(rest):  # `order #1042` would silently lose its number
+        line = self._text_lines[end.line] if end.line < len(self._text_lines) else ""
+        if line and _NUMBER_SIGN.match(line, end.column):  # `order #1042` would lose its number
             raise TreeError(
                 end.line + 1,
-                f"YAML would drop {rest.strip()!r} as a comment; "
+                f"YAML would drop {line[end.column :].strip()!r} as a comment; "
                 "put the text in quotes, or a space after the #",
             )
         return Plain(event.value)
@@ -96,7 +98,8 @@ class YamlTree:
             if key in fields:
                 raise TreeError.repeated(_line(event), key)
             self._size += len(key)
-            self.lines[(*keys, key)] = _line(event)
+            if self._keeps_lines:
+                self.lines[(*keys, key)] = _line(event)
             value = self._node(self._next(), (*keys, key))
             if key != "<<":
                 fields[key] = value
@@ -104,7 +107,8 @@ class YamlTree:
             for source in value if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
                     raise TreeError(_line(event), "`<<` merges mappings only; give it an alias")
-                merged = source | merged
+                for name, item in source.items():
+                    merged.setdefault(name, item)
         return merged | fields
 
 
@@ -120,7 +124,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> TreeError:
     source = "".join(text.split("\n")[line : line + 1])
     if "depth" in problem:
         return TreeError.too_deep(line + 1)
-    if "\t" in source:
+    if source.startswith("```"):
+        cure = "remove the lines of ``` around it"
+    elif "\t" in source:
         cure = "indent with spaces, not tabs"
     elif "\xa0" in text:
         cure = "the file has no-break spaces; replace them with plain ones"

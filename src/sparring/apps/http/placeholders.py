@@ -11,7 +11,7 @@ from sparring.domain.paths import values_at
 from sparring.domain.ports import Visit
 from sparring.domain.transcript import Message
 
-PLACEHOLDER = re.compile(r"\{\{\s*(\w[^{}]*?)\s*\}\}")
+PLACEHOLDER = re.compile(r"\{\{\s*(\w(?:[^{}]*[^{}\s])?)\s*\}\}")
 LEFT_OUT: Any = object()
 """The value of a placeholder that has none: the key, header or parameter is not sent."""
 
