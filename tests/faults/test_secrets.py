@@ -7,12 +7,12 @@ import re
 import sys
 from pathlib import Path
 from urllib.parse import quote, quote_plus
-from urllib.request import urlopen
+from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 from aiohttp import web
 
-from sparring.support.secrets import Secrets
+from sparring.support.secrets import Secrets, credentials_in
 from tests.support.loopback import fails, verdict
 from tests.support.workspace import mentions
 
@@ -67,7 +67,7 @@ def talkative_app(heard):
         return {"data": secret("session"), "order": "order-10421042"}
     echo = all_that_it_was_sent(heard)
     if heard.said == "refuse":
-        return web.Response(status=401, text=echo[heard.body["skip"] :])
+        return web.Response(status=401, text=echo.split(" ", heard.body["skip"])[-1])
     if heard.said == "redirect":
         return web.Response(status=302, headers={"Location": f"/in/{plain('query')}"})
     if heard.said == "reshape":
@@ -108,7 +108,7 @@ def played(workspace, server, monkeypatch):
     questions += [{"ask": "x", "answer": "no"}, {"ask": "y", "answer": "no", "tool": "log"}]
     for says in ("echo", "outage", "redirect", "reshape"):
         workspace.simulation(says, says=says, questions=questions)
-    for skip in (0, 400, 900):
+    for skip in (0, 12, 40):
         workspace.simulation(
             f"refuse{skip}", says="refuse", data={"skip": skip}, handoff="expected"
         )
@@ -139,8 +139,9 @@ def test_no_page_shows_a_secret(workspace, played):
 
 def crawl(address):
     origin, links, pages = "/".join(address.split("/")[:3]), [address], []
+    browser = build_opener(HTTPCookieProcessor())
     for link in links:
-        with urlopen(link) as response:
+        with browser.open(link) as response:
             pages.append(response.read().decode(errors="replace"))
         found = re.findall(r'(?:href|hx-get)="(/[^"#]*)', pages[-1])
         links += sorted({origin + html.unescape(path) for path in found} - set(links))
@@ -166,3 +167,8 @@ def test_a_quote_that_cuts_a_secret_shows_none_of_it(kept):
     value = "sk-" + "0123456789abcdef" * 3
     quoted = f"the key is {value[kept]}" if kept.start == 0 else f"{value[kept]} is the key"
     assert Secrets([("KEY", value)]).hide(quoted) in ("the key is ${KEY}", "${KEY} is the key")
+
+
+def test_an_ordinary_word_is_not_taken_for_a_key():
+    app = {"url": "http://localhost/?code=en-GB&key=refund", "body": {"output_key": "answer"}}
+    assert list(credentials_in(app)) == []

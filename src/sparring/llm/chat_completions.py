@@ -11,7 +11,14 @@ from sparring.domain.config.model import ModelConfig
 from sparring.domain.errors import ModelError, ModelRefusedError, SetupError
 from sparring.llm.strict import is_strict
 from sparring.llm.types import Completion, Request, ToolCall, TryAgainError
-from sparring.support.http import Deadline, proxy_for, read_body, retry_after, url_problem
+from sparring.support.http import (
+    Deadline,
+    TooLargeError,
+    proxy_for,
+    read_body,
+    retry_after,
+    url_problem,
+)
 from sparring.support.text import excerpt
 
 _OPENAI = "https://api.openai.com/v1"
@@ -108,6 +115,8 @@ class ChatCompletions:
                 body = await read_body(response)
         except TimeoutError:
             raise TryAgainError(f"no answer within {self._timeout:g} s") from None
+        except TooLargeError as error:
+            raise ModelError(str(error)) from None
         except (aiohttp.ClientError, OSError) as error:
             raise TryAgainError(f"{self._url.origin()}: {_reason(error)}") from None
         if response.status != 200:

@@ -8,9 +8,9 @@ from contextvars import ContextVar
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-_CREDENTIAL_KEY = re.compile(
-    r"authorization|cookie|apikey|api[-_]key|[-_]key$|token$|jwt$|auth$|secret|password", re.I
-)
+_CREDENTIAL_KEY = re.compile(r"authorization|cookie|api[-_]?key|token$|jwt$|secret|password", re.I)
+_DOUBTFUL_KEY = re.compile(r"(key|auth|session|csrf|access|^code|^sig)$", re.I)
+_RANDOM = re.compile(r"(?=\D*\d)\S{16,}")  # `output_key: answer` is no secret
 _URL_PASSWORD = re.compile(r"://([^/:@\s]*:([^/@\s]+))@")
 _URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
 _PERCENT = re.compile(r"%[0-9A-F]{2}")
@@ -33,9 +33,7 @@ class Secrets:
 
     def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
         self._masks: dict[str, str] = {}
-        self._values: list[str] = []
         for name, value in named:
-            self._values.append(value.strip())
             for form in _forms(value.strip()):
                 if len(form) >= _SHORTEST:
                     self._masks.setdefault(form, f"${{{name}}}")
@@ -56,9 +54,9 @@ class Secrets:
         if present := sorted(filter(text.__contains__, self._masks), key=len, reverse=True):
             pattern = "|".join(map(_pattern_for, present))
             text = re.sub(pattern, lambda found: self._masks[found[0]], text)
-        for value in self._values if len(text) >= _SHORTEST_PIECE else ():
-            if text[-_SHORTEST_PIECE:] in value or text[:_SHORTEST_PIECE] in value:
-                text = _without_pieces(text, value, self._masks[value])
+        for form, mask in self._masks.items() if len(text) >= _SHORTEST_PIECE else ():
+            if text[-_SHORTEST_PIECE:] in form or text[:_SHORTEST_PIECE] in form:
+                text = _without_pieces(text, form, mask)
         return text
 
     def hide_within(self, value: Any) -> Any:
@@ -115,7 +113,11 @@ def _forms(value: str) -> Iterator[str]:
 
 
 def names_a_credential(key: str) -> bool:
-    return bool(_CREDENTIAL_KEY.search(key))
+    return bool(_CREDENTIAL_KEY.search(key) or _DOUBTFUL_KEY.search(key))
+
+
+def _is_credential(key: str, text: str) -> bool:
+    return bool(_CREDENTIAL_KEY.search(key) or (_DOUBTFUL_KEY.search(key) and _RANDOM.match(text)))
 
 
 def credentials_in(tree: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -128,8 +130,9 @@ def credentials_in(tree: Any, key: str = "") -> Iterator[tuple[str, str]]:
         for item in tree:
             yield from credentials_in(item, key)
     elif isinstance(tree, str):
-        if names_a_credential(key):
-            found = [(key, re.sub(r"^(Bearer|Basic|Token) +", "", tree, flags=re.I))]
+        bare = re.sub(r"^(Bearer|Basic|Token) +", "", tree, flags=re.I)
+        if _is_credential(key, bare):
+            found = [(key, bare)]
         else:
             found = list(_credentials_in_url(tree)) if "://" in tree else []
         yield from ((name, text) for name, text in found if "{{" not in text and "${" not in text)
@@ -140,5 +143,5 @@ def _credentials_in_url(url: str) -> Iterator[tuple[str, str]]:
         for name, text in (("password", login[2]), ("login", login[1])):
             yield from ((name, text), (name, unquote(text)))
     for name, text in _URL_PARAMETER.findall(url):
-        if name.lower() in ("key", "code", "sig") or names_a_credential(name):
+        if _is_credential(name, text):
             yield from ((name, text), (name, unquote(text)))
