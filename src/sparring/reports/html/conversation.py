@@ -30,6 +30,24 @@ def exchanges(trial: Trial) -> Iterator[Exchange]:
         yield Exchange(turn, lines, _pieces(turn.reply or "", quotes))
 
 
+def place(turn: int, event: int | None = None) -> str:
+    """The ID of a turn's reply, or of one of its events, counted from 1."""
+    return f"turn-{turn}" if event is None else f"turn-{turn}-event-{event}"
+
+
+def quote_place(trial: Trial, finding: Finding) -> str | None:
+    """The ID of the reply or event in which a finding's quote is marked."""
+    for turn in trial.as_transcript().turns if finding.quote else ():
+        if finding.turn not in (turn.number, None):
+            continue
+        for at, event in enumerate(turn.events, 1):
+            if describe_event(event) == finding.quote:
+                return place(turn.number, at)
+        if finding.quote and finding.quote in (turn.reply or ""):
+            return place(turn.number)
+    return None
+
+
 def standing(finding: Finding) -> str:
     """The word on a finding's badge."""
     if finding.waived:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from sparring.domain import wording
 from sparring.domain.sentences import as_json
 from sparring.reports import comparison, phrases
-from sparring.reports.html.conversation import exchanges, standing
+from sparring.reports.html.conversation import exchanges, place, quote_place, standing
 
 STATIC = Path(__file__).with_name("static")
 STYLESHEET = STATIC / "sparring.css"
@@ -64,6 +64,8 @@ def environment(*loaders: BaseLoader) -> Environment:
         count=wording.count,
         ENDINGS=wording.ENDINGS,
         exchanges=exchanges,
+        place=place,
+        quote_place=quote_place,
         standing=standing,
         advice=comparison.advice,
         conclusion=comparison.conclusion,

@@ -1,0 +1,1 @@
+"""The form for a simulation: its fields, its text, and what is wrong with it."""

@@ -1,0 +1,95 @@
+"""What the project's files already name. A form may use this, and add no code or address to it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from sparring.apps.http.placeholders import names_in
+from sparring.domain.config.model import EMBEDDED, ModelConfig, ModelRef
+from sparring.domain.config.root import Config
+from sparring.domain.errors import SetupError
+from sparring.domain.simulation import Simulation
+from sparring.llm.pool import split_name
+from sparring.project.config import load_config
+from sparring.project.splicing import spelling
+from sparring.project.trees import Problem
+from sparring.support.secrets import Secrets
+from sparring.web.site import Site
+
+_MODEL_NAME = re.compile(r"(?!.*(?:\.\.|//))\w[\w.:/@+-]{0,200}")
+_BY_FILE = "the web app cannot add one, so name it in a file first"
+
+
+class Known:
+    def __init__(self, site: Site) -> None:
+        self.project = site.project()
+        self._saved = [row.simulation for row in site.catalog.rows(self.project) if row.simulation]
+        self._configs: list[tuple[Config, Secrets]] = []
+        for variant in (None, *site.variants()):
+            with suppress(SetupError):
+                loaded = load_config(self.project, variant, calls_app=False)
+                self._configs.append((loaded.config, loaded.secrets))
+
+    @cached_property
+    def functions(self) -> set[str]:
+        return {q.fn for saved in self._saved for q in saved.questions if q.fn}
+
+    @cached_property
+    def models(self) -> set[str]:
+        named = {EMBEDDED}
+        for saved in self._saved:
+            named |= {item.model for item in (*saved.questions, *saved.all_criteria) if item.model}
+        for config, secrets in self._configs:
+            assistant = config.app and config.app.assistant
+            refs = config.models.user, config.models.judge, config.models.tools
+            for ref in (*refs, *([assistant.model] if assistant else ())):
+                if isinstance(ref, str) or not ref.base_url:
+                    named.add(secrets.hide(name_of(ref)))
+        return named
+
+    @cached_property
+    def tools(self) -> set[str]:
+        named = {tool for saved in self._saved for q in saved.questions for tool in q.tools_named}
+        for config, secrets in self._configs:
+            if app := config.app:
+                listed = [*(app.known_tools or ()), *(t.name for t in (app.assistant or app).tools)]
+                named |= set(map(secrets.hide, listed))
+        return named
+
+    def model_problem(self, typed: str, base_url: str | None = None) -> str | None:
+        if typed in self.models:
+            return None
+        if not _MODEL_NAME.fullmatch(typed):
+            return "write provider:name, as in openai:gpt-4o; an address cannot be given here"
+        try:
+            kind, _ = split_name(ModelConfig(name=typed, base_url=base_url))
+        except SetupError as error:
+            return str(error)
+        return f"the project names no such local model; {_BY_FILE}" if kind == "local" else None
+
+    def problems(self, simulation: Simulation) -> Iterator[Problem]:
+        """Needs a simulation whose shape is right."""
+        for at, question in enumerate(simulation.questions):
+            if question.fn and question.fn not in self.functions:
+                yield ("questions", at, "fn"), f"no saved simulation uses this function; {_BY_FILE}"
+        pinned = ("questions", simulation.questions), ("criteria", simulation.all_criteria)
+        for key, items in pinned:
+            for at, item in enumerate(items):
+                if item and item.model and (problem := self.model_problem(item.model)):
+                    yield (key, at, "model"), problem
+        for key in self._keys_in_hosts() & simulation.data.keys():
+            values = {spelling(saved.data[key]) for saved in self._saved if key in saved.data}
+            if spelling(simulation.data[key]) not in values:
+                where = f"“{key}” chooses the server that requests go to"
+                yield ("data",), f"{where}, and no saved simulation uses this value; {_BY_FILE}"
+
+    def _keys_in_hosts(self) -> set[str]:
+        apps = [config.app for config, _ in self._configs if config.app]
+        urls = [part.url for app in apps for part in (app, *app.setup, *app.teardown) if part.url]
+        hosts = ["/".join(url.partition("?")[0].split("/")[:3]) for url in urls if url[0] != "/"]
+        return {n.split(".")[1] for host in hosts for n in names_in(host) if n.startswith("data.")}
+
+
+def name_of(ref: ModelRef) -> str:
+    return ref if isinstance(ref, str) else ref.name

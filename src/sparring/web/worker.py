@@ -1,0 +1,82 @@
+"""The process that does one task for the web app."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from sparring.domain.errors import SetupError, SparringError
+from sparring.domain.results import Run
+from sparring.history.store import History
+from sparring.project.folder import Project
+from sparring.runs.execution import Execution
+from sparring.runs.observer import Observer
+from sparring.runs.plan import make_plan
+from sparring.runs.resume import plan_resume
+from sparring.web.tasks import News, Play, Resume, Task
+
+Tell = Callable[[News], None]
+
+
+class _Announcer(Observer):
+    def __init__(self, tell: Tell) -> None:
+        self._tell = tell
+
+    def started(self, run: Run) -> None:
+        self._tell(News(run=run.id))
+
+
+async def _do(task: Task, project: Project, tell: Tell) -> None:
+    if not isinstance(task, Play | Resume):
+        from sparring.web.investigation import investigate
+
+        return await investigate(task, project, tell)
+    with History(project.root, create=True) as history:
+        if isinstance(task, Resume):
+            plan = plan_resume(project, history, task.run)
+        else:
+            plan = make_plan(project, [task.unsaved] if task.unsaved else task.names, task.options)
+        await Execution(plan, history, _Announcer(tell)).play()
+    return None
+
+
+async def _until_stopped(task: Task, orders: int, tell: Tell) -> None:
+    loop, work = asyncio.get_running_loop(), asyncio.create_task(_do(task, Project(Path()), tell))
+
+    def stop_when_input_closes() -> None:
+        os.read(orders, 1)
+        with suppress(RuntimeError):  # the work has ended already
+            loop.call_soon_threadsafe(work.cancel)
+
+    threading.Thread(target=stop_when_input_closes, daemon=True).start()
+    with suppress(asyncio.CancelledError):
+        await work
+
+
+def main() -> None:
+    # Ctrl-C reaches every process of the terminal. The server hears it, and closes our input.
+    signal.signal(signal.SIGINT, lambda *_: None)
+    task = msgspec.json.decode(sys.stdin.buffer.readline(), type=Task)
+    # The app's own code may read or print; that must not mix with what the server and we say.
+    orders, answers = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def tell(news: News) -> None:
+        with suppress(OSError), os.fdopen(answers, "wb", closefd=False) as out:
+            out.write(msgspec.json.encode(news) + b"\n")
+
+    try:
+        asyncio.run(_until_stopped(task, orders, tell))
+    except SparringError as error:
+        tell(News(problems=error.problems if isinstance(error, SetupError) else (str(error),)))
+
+
+if __name__ == "__main__":
+    main()
