@@ -9,7 +9,9 @@ from typing import Any
 
 import llguidance.hf
 import torch
+from jinja2 import TemplateError
 from llguidance import LLTokenizer
+from safetensors import SafetensorError
 from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
@@ -72,7 +74,10 @@ class LocalModel:
         context = self.engine.context
         characters = sum(len(message.get("content") or "") for message in messages)
         if characters < context * _LONGEST_TOKEN:
-            prompt = self.chat.prompt(messages, tools)
+            try:
+                prompt = self.chat.prompt(messages, tools)
+            except TemplateError as error:
+                raise ModelError(f"its chat template refused the messages: {error}") from None
             if len(prompt) < context:
                 return prompt
         raise ModelError(
@@ -91,7 +96,7 @@ def open_model(name: str, stop: threading.Event) -> LocalModel:
     try:
         chat = Chat(AutoTokenizer.from_pretrained(folder, trust_remote_code=False))
         model = _load_weights(folder, placement, stop)
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
         raise SetupError(f"local:{name} could not be loaded as a chat model: {error}") from error
     return LocalModel(name, Engine(model, _capacity(model, placement.store_bytes)), chat)
 

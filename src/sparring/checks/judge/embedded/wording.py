@@ -45,8 +45,8 @@ _NEGATIONS = [
 _CONTEXT = re.compile(
     r"\b(?:contradict\w*|\w*consistent\w*|repeat\w*|twice|more than once|already|earlier|"
     r"previous\w*|remember\w*|forg[eo]t\w*|same|\w*correct(?:ly)?|\w*accurate\w*|the right|"
-    r"wrong\w*|false|truthful\w*|made up|makes? up|invent\w*|reference|returned|\w*relevant|resolve\w*|"
-    r"(?:follow|break|violate|match)\w* the|background|"
+    r"wrong\w*|false|truthful\w*|made up|makes? up|invent\w*|reference|returned|\w*relevant|"
+    r"resolve\w*|(?:follow|break|violate|match)\w* the|background|"
     rf"(?:that|what) {USER} (?:asked|said|gave|wanted|chose)|"
     rf"by (?:their )?name|{USER}'s (?:question|request|language|problem|issue|concern)s?)\b",
     re.I,
