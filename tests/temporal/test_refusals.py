@@ -42,6 +42,11 @@ def test_a_wrong_namespace(ready):
     assert "has no namespace 'nightly'" in refusal(ready, set={"temporal.namespace": "nightly"})
 
 
+def test_an_address_written_as_a_url(ready, dev_server):
+    said = refusal(ready, set={"temporal.address": f"http://{dev_server.address}"})
+    assert "write host:port" in said
+
+
 def test_no_worker(ready):
     ready.configure(temporal={"task_queue": "empty", "start_timeout": 0.5})
     assert "start `sparring worker`" in refusal(ready)

@@ -57,8 +57,9 @@ class Admission:
         own = unexpanded(
             load_config(project, None, self._settings, calls_app=False, elsewhere=True)
         )
-        variants = (own.get("variants") or {}).values()
-        allowed = {power for top in ({}, *variants) for power in _powers(overlay(own, top))}
+        tops = own["variants"].values() if isinstance(own.get("variants"), dict) else ()
+        variants = [overlay(own, top) for top in tops if isinstance(top, dict)]
+        allowed = {power for tree in (own, *variants) for power in _powers(tree)}
         wanted = _powers(unexpanded(loaded))
         if functions := {f for f in functions_of(invitation.unsaved) if ":" in f}:
             saved = project.simulations(project.simulation_paths, [])

@@ -23,6 +23,10 @@ _DENIED_WORDS = re.compile(r"unauthenticated|unauthorized|permission ?denied", r
 async def connect(loaded: LoadedConfig, root: Path, identity: str) -> Client:
     """Raises `SetupError`."""
     config, tls = loaded.config.temporal, _tls(loaded, root)
+    if "://" in config.address:
+        raise _problem(
+            loaded, "address", "write host:port, with no scheme; for TLS add `tls: true`"
+        )
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
             client = await Client.connect(
@@ -86,11 +90,12 @@ def _diagnosis(loaded: LoadedConfig, error: Exception, tls: bool) -> tuple[str, 
             f"there is no {server}; start one with `temporal server start-dev`, "
             "or correct `temporal.address`"
         )
-    also = (
-        "the certificates, and that the server uses TLS" if tls else "whether it needs `tls: true`"
-    )
+    also = "the certificates" if tls else "whether the server needs `tls: true`"
     reason = loaded.secrets.hide(str(error))[-300:] or f"no answer in {_CONNECT_SECONDS} s"
-    return "address", f"cannot connect to the {server} ({reason}); check `temporal.address`, {also}"
+    return (
+        "address",
+        f"cannot connect to the {server} ({reason}); check `temporal.address` and {also}",
+    )
 
 
 def _problem(loaded: LoadedConfig, key: str, message: str) -> SetupError:

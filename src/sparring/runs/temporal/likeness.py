@@ -78,8 +78,9 @@ def _digest(content: bytes) -> str:
 
 
 def _named_files(tree: dict[str, Any], root: Path, functions: set[str]) -> Iterator[Path]:
-    questions = [("python" if ":" in name else "node", name) for name in functions]
-    for key, value in (*named_in(tree.get("app")), *questions):
+    named = list(named_in(tree.get("app")))
+    named += (("python" if ":" in name else "node", name) for name in functions)
+    for key, value in named:
         if key == "python":
             yield from _module_files(root, value.partition(":")[0])
         elif key == "node":

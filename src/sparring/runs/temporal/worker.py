@@ -93,8 +93,8 @@ class _Shift:
             try:
                 plan = self._shared.admission.plan(invitation)
                 setup = await self._open_stage(plan, stack)
-            except SetupError as error:
-                self._refuse(error.problems)
+            except SparringError as error:
+                self._refuse(error.problems if isinstance(error, SetupError) else (str(error),))
                 return
             pause = self._pace(plan, setup)
             notes = stage_notes(plan, setup) + setup.pool.price_notes()
