@@ -24,7 +24,7 @@ class Throttle:
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._refused: object = None
-        self._gap = self._next_at = self._backed_off_at = 0.0
+        self._gap = self._next_at = self._backed_off_at = self._refusal_seconds = 0.0
         self._least_pause = _LEAST_PAUSE
 
     async def __aenter__(self) -> None:
@@ -37,6 +37,7 @@ class Throttle:
             if self._timer is None:
                 self._let_go()
             await turn
+            self.answers += self._one_is_being_answered()
         self._in_flight[task] = time.monotonic()
 
     async def __aexit__(self, *_: object) -> None:
@@ -49,8 +50,7 @@ class Throttle:
     def limited(self, pause: float) -> None:
         now, self._refused = time.monotonic(), asyncio.current_task()
         sent = self._in_flight[self._refused]
-        if now - next(iter(self._in_flight.values())) > 0.2 + 3 * (now - sent):
-            self.answers += 1  # a request that has outlasted a refusal by far is being answered
+        self._refusal_seconds = now - sent
         if sent >= self._backed_off_at:  # one burst of refusals counts once
             pause = max(pause, self._least_pause)  # `Retry-After: 0` is a wait rounded down
             self._least_pause = min(1.0, self._least_pause * 3)
@@ -58,6 +58,11 @@ class Throttle:
             self._backed_off_at = now
         self._gap = self._gap or _NO_GAP
         self._next_at = max(self._next_at, now + pause)
+
+    def _one_is_being_answered(self) -> bool:
+        """Whether a request has been out for far longer than it takes to be refused."""
+        now = time.monotonic()
+        return now - next(iter(self._in_flight.values()), now) > 0.2 + 3 * self._refusal_seconds
 
     def _let_go(self) -> None:
         now = time.monotonic()
