@@ -13,6 +13,7 @@ from starlette.datastructures import ImmutableMultiDict
 
 from sparring.domain import limits
 from sparring.domain.errors import SetupError, SparringError
+from sparring.domain.wording import cause_of
 from sparring.history.store import History
 from sparring.project.config import variant_names
 from sparring.project.folder import Project
@@ -34,7 +35,7 @@ class Site:
         """Held from checking a file to writing it, so that two tabs cannot both pass."""
         self._templates = environment(PackageLoader("sparring.web"))
         self._templates.globals.update(
-            to=addresses, charts=charts, words=words, project_name=root.name
+            cause_of=cause_of, to=addresses, charts=charts, words=words, project_name=root.name
         )
 
     def project(self) -> Project:

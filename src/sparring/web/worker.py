@@ -22,6 +22,8 @@ from sparring.runs.resume import plan_resume
 from sparring.web.tasks import News, Play, Resume, Task
 
 Tell = Callable[[News], None]
+# A terminal sends these to the server's workers as well as to the server.
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 class _Announcer(Observer):
@@ -49,19 +51,23 @@ async def _do(task: Task, project: Project, tell: Tell) -> None:
 async def _until_stopped(task: Task, orders: int, tell: Tell) -> None:
     loop, work = asyncio.get_running_loop(), asyncio.create_task(_do(task, Project(Path()), tell))
 
+    def stop(*_: object) -> None:
+        with suppress(RuntimeError):  # the work has ended already
+            loop.call_soon_threadsafe(lambda: work.cancelling() or work.cancel())
+
     def stop_when_input_closes() -> None:
         os.read(orders, 1)
-        with suppress(RuntimeError):  # the work has ended already
-            loop.call_soon_threadsafe(work.cancel)
+        stop()
 
+    for name in _STOP_SIGNALS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), stop)
     threading.Thread(target=stop_when_input_closes, daemon=True).start()
     with suppress(asyncio.CancelledError):
         await work
 
 
 def main() -> None:
-    # Ctrl-C reaches every process of the terminal. The server hears it, and closes our input.
-    signal.signal(signal.SIGINT, lambda *_: None)
     task = msgspec.json.decode(sys.stdin.buffer.readline(), type=Task)
     # The app's own code may read or print; that must not mix with what the server and we say.
     orders, answers = os.dup(0), os.dup(1)

@@ -23,7 +23,7 @@ def _answer(yes: str, no: str) -> Field:
 
 
 def _plain(title: str, ask: str, main: tuple[Field, ...], *more: Field) -> Kind:
-    return Kind(title, main, (*more, _WORDING, *_WINDOW), ask)
+    return Kind(title, (*main, _WORDING), (*more, *_WINDOW), ask)
 
 
 # fmt: off

@@ -1,6 +1,5 @@
 """Run a draft with a changed prompt, model or variant, leaving the config as it is."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from sparring.domain.config.model import ModelRef
 from sparring.domain.errors import SetupError
 from sparring.project.config import load_config
+from sparring.project.environment import REFERENCE
 from sparring.project.folder import Project
 from sparring.project.overlays import nested, overlay
 from sparring.project.selection import Selection
@@ -18,7 +18,6 @@ from sparring.web.form.fields import Field
 from sparring.web.form.known import Known
 from sparring.web.form.review import Review
 
-_REFERENCE = re.compile(r"\$\{\w+\}")
 _MODELS = {
     "try.model": "app.assistant.model",
     "try.user": "models.user",
@@ -32,7 +31,7 @@ class Tryout:
     prompt: str | None = None
     """The hosted assistant's prompt; None for an app whose prompt is its own."""
     references: set[str] = field(default_factory=set)
-    """The `${NAME}`s that the config itself puts in that prompt."""
+    """The names of the `${NAME}`s that the config itself puts in that prompt."""
 
     @classmethod
     def of(cls, project: Project, variants: list[str]) -> "Tryout":
@@ -41,7 +40,7 @@ class Tryout:
             if (assistant := (config.get("app") or {}).get("assistant")) is not None:
                 written = str(assistant.get("prompt") or "")
                 prompt = config.get("files", {}).get(assistant.get("prompt_file"), written)
-                return cls(variants, prompt.replace("\r\n", "\n"), {*_REFERENCE.findall(written)})
+                return cls(variants, prompt.replace("\r\n", "\n"), {*REFERENCE.findall(written)})
         return cls(variants)
 
     @staticmethod
@@ -103,6 +102,6 @@ class Tryout:
     def _changed_prompt(self, typed: str, found: Review) -> dict[str, str]:
         if not typed.strip() or typed == self.prompt:
             return {}
-        for reference in sorted({*_REFERENCE.findall(typed)} - self.references):
-            found.add("try.prompt", f"{reference} would read a secret setting; reword or remove it")
+        for name in sorted({*REFERENCE.findall(typed)} - self.references):
+            found.add("try.prompt", f"${{{name}}} would read a secret setting; reword or remove it")
         return {"app.assistant.prompt": typed}

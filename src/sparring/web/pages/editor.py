@@ -7,6 +7,7 @@ from functools import partial
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
+from sparring.authoring.work import free_name
 from sparring.domain.errors import SetupError, SparringError
 from sparring.project.editing import (
     ChangedOnDiskError,
@@ -46,7 +47,7 @@ def new(site: TheSite, copy: str = "", run: str = "") -> Response:
         draft.typed |= Tryout.typed_for(options)
     else:
         draft = Draft.of(site.project().simulation(copy).simulation)
-    draft.typed["name"] = ["" if run and copy == "ad hoc" else free_name(site.project(), copy)]
+    draft.typed["name"] = ["" if run and copy == "ad hoc" else _free_name(site.project(), copy)]
     return _form(site, draft)
 
 
@@ -105,7 +106,7 @@ def submit(site: TheSite, posted: Posted) -> Response:
             name = _save(site.project(), draft, found)
         except ChangedOnDiskError as error:
             name = draft.typed.pop("editing")[0]
-            draft.typed["name"] = [free_name(site.project(), name)]
+            draft.typed["name"] = [_free_name(site.project(), name)]
             found.add("name", f"{error}. {_KEPT}")
             return _form(site, draft, found, 409)
         except SparringError as error:
@@ -115,10 +116,9 @@ def submit(site: TheSite, posted: Posted) -> Response:
     return see(addresses.simulation(name, done="saved"))
 
 
-def free_name(project: Project, name: str) -> str:
-    taken = project.simulation_paths
-    names = (name, f"{name}-copy", *(f"{name}-copy-{n}" for n in range(2, len(taken) + 2)))
-    return next(free for free in names if free not in taken)
+def _free_name(project: Project, name: str) -> str:
+    folder, _, stem = name.rpartition("/")
+    return free_name(project, folder, stem)
 
 
 def _reviewed(site: Site, draft: Draft, known: Known, needs_name: bool) -> Review:
