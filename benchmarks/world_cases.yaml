@@ -38,7 +38,7 @@ tools:
 positive facts:
   delivered order:
     world: [Order 1042 was delivered on 9 January]
-    calls: [[get_order, {id: 1042}, {has: ["delivered|9 January|01-09"]}]]
+    calls: [[get_order, {id: 1042}, {has: ["9 January|January 9|01-09"]}]]
   one of two orders:
     world: [Order 7 is pending, Order 8 has shipped]
     calls: [[order_status, {id: 8}, {is: {status: shipped}}]]

@@ -50,7 +50,9 @@ def test_money_adds_up_to_the_cent():
         assert Decimal(str(worked_out(f"={a}-{b}", ""))) == a - b
 
 
-@pytest.mark.parametrize("written", ["=9**9**9", "=1/0", "=1+", "=()", "=2(3)", "=..."])
+@pytest.mark.parametrize(
+    "written", ["=9**9**9", "=1/0", "=1+", "=9*January", "=2(3)", "=1 if 1 else 2"]
+)
 def test_what_is_no_sum_is_asked_for_again(written):
     with pytest.raises(UnreadableError):
         worked_out(written, "")
@@ -62,6 +64,9 @@ def test_what_is_no_sum_is_asked_for_again(written):
         ("findOrder", "", "read"),
         ("get_refund_status", "Get a refund. Create one first.", "read"),
         ("stock", "Gets the stock.", "read"),
+        ("order_status", "The current state of an order.", "read"),
+        ("stock_level", "How many are left.", "read"),
+        ("sweep", "The tool that empties a cart.", None),
         ("issueRefund", "", "write"),
         ("CANCEL-ORDER", "", "write"),
         ("refund_status", "Get the status of a refund.", None),

@@ -82,6 +82,17 @@ async def test_the_model_says_whether_an_unclear_tool_wrote(new_gate, backend, c
     assert len(backend.requests) == requests
 
 
+@pytest.mark.parametrize(("said", "requests"), [({"changed": []}, 2), ({}, 3)])
+async def test_reads_outlive_an_unclear_call_only_if_it_changed_nothing(
+    new_gate, backend, said, requests
+):
+    backend.script(units(1) | said)
+    gate = new_gate()
+    for tool in (GET_STOCK, ToolSpec("sweep"), GET_STOCK):
+        await gate.rule(tool, MUG)
+    assert len(backend.requests) == requests
+
+
 async def test_a_failure_in_the_world_needs_no_schema_and_writes_nothing(new_gate, backend):
     backend.script({"error": "No such product"})
     gate = new_gate()

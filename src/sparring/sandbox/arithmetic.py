@@ -7,9 +7,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+from sparring.domain.sentences import as_json
 from sparring.llm.types import UnreadableError
 
 _SUM = re.compile("=[-+*/(). 0-9]{1,200}")
+_MEANT_AS_SUM = re.compile("=[-+(. ]*[0-9]")
 _SUM_SCHEMA = {"type": "string", "pattern": f"^{_SUM.pattern}$"}
 _OPERATORS: dict[type, Callable[..., Fraction]] = {
     ast.Add: operator.add,
@@ -27,12 +29,14 @@ def worked_out(value: Any, given: str) -> Any:
         return {key: worked_out(item, given) for key, item in value.items()}
     if isinstance(value, list):
         return [worked_out(item, given) for item in value]
-    if not isinstance(value, str) or not _SUM.fullmatch(value) or f'"{value}"' in given:
+    if not isinstance(value, str) or not _MEANT_AS_SUM.match(value) or as_json(value) in given:
         return value
     try:
+        if not _SUM.fullmatch(value):
+            raise SyntaxError
         return as_number(_evaluate(ast.parse(value[1:].strip(), mode="eval").body))
     except (SyntaxError, ZeroDivisionError):
-        raise UnreadableError(f"{value!r} cannot be worked out") from None
+        raise UnreadableError(f"{value!r} cannot be worked out; write text plainly") from None
 
 
 def with_sums(schema: Any) -> Any:

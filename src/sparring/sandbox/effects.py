@@ -16,12 +16,15 @@ _VERBS: dict[Effect, str] = {
 }
 _EFFECTS = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.split()}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NAMES_ITS_RESULT = re.compile(r"(how|what|whether|which|who)\b|the (\w+ ){1,2}of\b", re.I)
 
 
 @lru_cache(maxsize=1024)
 def effect_of(name: str, description: str) -> Effect | None:
     """None when the words leave it open, or disagree."""
     said = _effects_in(name) | _effects_in(description.partition(".")[0])
+    if _NAMES_ITS_RESULT.match(description):
+        said.add("read")
     return said.pop() if len(said) == 1 else None
 
 

@@ -22,7 +22,8 @@ from sparring.trace.values import plain
 
 class Fabricated(Value, frozen=True):
     result: Any
-    changed: tuple[Change, ...] = ()
+    changed: tuple[Change, ...] | None = None
+    """None when the model did not say."""
     error: str | None = None
     """Why the world lets no such call succeed."""
 
@@ -38,7 +39,7 @@ class Fabricator:
 
     def remember(self, tool: ToolSpec, args: Any, made: Fabricated) -> None:
         self._log.append(f"{tool.name}({as_json(args)}) -> {as_json(made.result)}")
-        self._ledger.apply(made.changed)
+        self._ledger.apply(made.changed or ())
 
     def close_ledger(self) -> None:
         """Before a write whose changes nobody names: what was kept may not be current after it."""
@@ -89,9 +90,11 @@ def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
         success["changed"] = {"type": "array", "items": change_schema(args), "minItems": fewest}
     success["result"] = with_sums(output) if embedded else output
     error = {"type": "string", "minLength": 1} if embedded else {"type": ["string", "null"]}
-    schema = strict_object(error=error, **success) | {"required": []}
+    schema: Schema = strict_object(error=error, **success) | {"required": []}
     if embedded:  # hosted providers refuse an `anyOf` at the top
-        schema["anyOf"] = [{"required": ["error"]}, {"required": [*success]}]
+        # Made to list changes where the tool may be a read, it would invent one.
+        needed = [*success] if effect == "write" else ["result"]
+        schema["anyOf"] = [{"required": ["error"]}, {"required": needed}]
     return schema
 
 
@@ -107,7 +110,7 @@ def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
     if effect_of(tool.name, tool.description) == "read":
         return Fabricated(result)
     try:
-        changed = worked_out(answer.get("changed") or [], prompt)
-        return Fabricated(result, msgspec.convert(changed, tuple[Change, ...]))
+        changed = worked_out(answer.get("changed"), prompt)
+        return Fabricated(result, msgspec.convert(changed, tuple[Change, ...] | None))
     except msgspec.ValidationError as mistake:
         raise UnreadableError(f'"changed" is not in the form of the examples: {mistake}') from None

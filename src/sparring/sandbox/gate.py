@@ -71,10 +71,14 @@ class Sandbox:
             return reads[call]
         made = await self._world.fabricate(tool, args)
         self._world.remember(tool, args, made)
-        if not made.changed and effect_of(tool.name, tool.description) != "write":
-            reads[call] = made
-        elif not made.error:
-            self._reads = {}
+        effect = effect_of(tool.name, tool.description)
+        if made.changed or effect == "write":
+            if not made.error:
+                self._reads = {}
+            return made
+        if effect is None and made.changed is None and not made.error:
+            reads.clear()  # nothing says that it did not write
+        reads[call] = made
         return made
 
     def _failed(self, tool: ToolSpec, error: Exception) -> ModelError:
