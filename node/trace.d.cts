@@ -6,6 +6,7 @@ export interface Declared {
 
 /** What the sandbox is told of a plain function. A schema is JSON Schema, or a Zod 4 schema. */
 export interface ToolDetails {
+  name?: string;
   description?: string;
   inputSchema?: unknown;
   outputSchema?: unknown;
@@ -16,7 +17,9 @@ export function record(declared?: Declared): void;
 
 /** Record the calls of a function, or of an object's `execute`, and let the sandbox answer them. */
 export function tool<T extends object>(name: string, target: T, details?: ToolDetails): T;
-export function tool<T extends object>(target: T, details?: ToolDetails): T;
+export function tool<T extends Function>(name: string, details: ToolDetails, target: T): T;
+export function tool<T extends Function>(details: ToolDetails & { name: string }, target: T): T;
+export function tool<T extends object>(target: T, details?: string | ToolDetails): T;
 
 /** Wrap, in place, an object of tools by name (the `ai` package's `tools`) or an array of them. */
 export function tools<T extends object>(set: T): T;

@@ -8,9 +8,14 @@ const { Signature } = require("./signature.cjs");
 
 const signatures = new WeakMap();
 
+const isRunnable = (part) => typeof part === "function" || typeof part?.execute === "function";
+
+/** Takes a name, what to run and its details, in any order. */
 function tool(...given) {
-  const [name, target, details] = typeof given[0] === "string" ? given : [given[0]?.name, ...given];
-  if (!name || (typeof target !== "function" && typeof target?.execute !== "function")) {
+  const target = given.find(isRunnable);
+  const details = given.find((part) => typeof part === "object" && part !== target);
+  const name = given.find((part) => typeof part === "string") ?? details?.name ?? target?.name;
+  if (!name || !target) {
     throw new TypeError(
       'sparring: write tool("name", fn), with a function or an object that has `execute`',
     );

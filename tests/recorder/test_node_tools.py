@@ -6,6 +6,7 @@ from sparring.domain.ports import Ruling
 from tests.recorder.harness import Gate, node, serving
 
 SHAPES = ("zod", "json", "streaming", "named")
+ORDERS = ("nameLast", "detailsFirst", "detailsBetween", "detailsLast")
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,8 @@ def url(tmp_path_factory):
 
 async def test_schemas_come_from_the_ai_packages_tools(app):
     specs = {spec.name: spec for spec in await app.recorder.probe(app.knock)}
-    assert specs.keys() == {*SHAPES, "awkward"}
+    assert specs.keys() == {*SHAPES, *ORDERS, "awkward"}
+    assert [specs[name].description for name in ORDERS] == ["", "Find.", "Find.", "Find."]
     assert specs["zod"].description == "Find an order."
     assert specs["zod"].parameters["properties"] == {"order": {"type": "string"}}
     assert specs["zod"].output["properties"] == {"price": {"type": "number"}}
@@ -33,6 +35,13 @@ async def test_each_shape_is_recorded_once_and_can_be_sandboxed(app, result):
         ("streaming", {"order": "1042"}, result),
         ("zod", {"order": "1042"}, result),
     ]
+
+
+async def test_name_details_and_function_come_in_any_order(app):
+    assert (await app.play(*ORDERS)).results == ["real"] * len(ORDERS)
+    played = await app.play(*ORDERS, gate=Gate("made"))
+    assert played.results == ["made"] * len(ORDERS)
+    assert {event.name for event in played.observed.events} == set(ORDERS)
 
 
 async def test_a_result_that_is_no_json_breaks_nothing(app):

@@ -39,7 +39,16 @@ const awkward = tool("awkward", () => {
   return Object.assign(loop, { loop });
 });
 
+const find = () => async (_query) => "real";
+const orders = {
+  nameLast: tool(find(), "nameLast"),
+  detailsFirst: tool({ name: "detailsFirst", description: "Find." }, find()),
+  detailsBetween: tool("detailsBetween", { description: "Find." }, find()),
+  detailsLast: tool(find(), { name: "detailsLast", description: "Find." }),
+};
+
 async function execute(name, order) {
+  if (name in orders) return orders[name]({ order });
   let last = await set[name].execute({ order }, { toolCallId: "1", messages: [] });
   if (last[Symbol.asyncIterator]) for await (const item of last) last = item;
   return last;
