@@ -40,6 +40,21 @@ async def test_several_workers(app):
     assert [t.observed.events[0].args["order"] for t in turns] == [str(n) for n in range(60)]
 
 
+async def test_a_mark_that_first_runs_in_a_later_turn_was_watched_in_the_earlier(
+    session, recorder, tmp_path
+):
+    with serving(gunicorn("undeclared:app"), tmp_path) as url:
+        app = Client(session, recorder, url)
+        assert not (await app.play()).observed.coverage.sees("write", "refunds")
+        first = recorder.watch(1, None)
+        await app.post(headers=first.headers)
+        first.replied()
+        await app.play("refunds", turn=2)
+        coverage = (await first.collect()).coverage
+    assert coverage.sees("write", "refunds") and coverage.sees("write")
+    assert not coverage.sees("write", "orders") and not coverage.sees("read", "refunds")
+
+
 @pytest.mark.parametrize("server", SERVERS)
 async def test_the_app_may_start_before_the_key_exists(server, home, session):
     with serving(SERVERS[server](), home, key="") as url:

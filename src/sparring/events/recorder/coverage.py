@@ -1,6 +1,6 @@
 """What a recorder can vouch for in a turn, and the line to add for the rest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from sparring.domain.transcript import Coverage, EventKind
@@ -23,14 +23,27 @@ _LINES = {
 }
 
 
-def coverage_of(close: Close, lost: Mapping[EventKind, str]) -> Coverage:
-    watched: dict[EventKind, list[str]] = {
+class Marked:
+    """The reads and writes that the app is known to mark. A mark is in its code, so one that first
+    runs in a later turn, or in another worker, would have been seen in every turn."""
+
+    def __init__(self) -> None:
+        self.reads: dict[str, None] = {}
+        self.writes: dict[str, None] = {}
+
+    def learn(self, close: Close) -> None:
+        self.reads.update(dict.fromkeys(close.reads))
+        self.writes.update(dict.fromkeys(close.writes))
+
+
+def coverage_of(close: Close, marked: Marked, lost: Mapping[EventKind, str]) -> Coverage:
+    watched: dict[EventKind, Iterable[str]] = {
         "tool": close.tools,
-        "read": close.reads,
-        "write": close.writes,
+        "read": marked.reads,
+        "write": marked.writes,
     }
     named = [(kind, n) for kind, names in watched.items() if kind not in lost for n in names]
-    if close.writes and "write" not in lost:
+    if marked.writes and "write" not in lost:
         named.append(ANY_WRITE)
     return Coverage(
         kinds=() if "error" in lost else ("error",),

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sparring.domain.errors import AppError, SparringError
 from sparring.domain.ports import Ruling, ToolGate, ToolSpec
 from sparring.domain.transcript import Coverage, Event, EventKind, Observed
-from sparring.events.recorder.coverage import coverage_of, lost_gap
+from sparring.events.recorder.coverage import Marked, coverage_of, lost_gap
 from sparring.events.recorder.messages import Ask, Call, Close, End, Lost, Mark, Message, Specs
 
 LATE_SECONDS = 5
@@ -17,8 +17,8 @@ LATE_SECONDS = 5
 
 
 class Journal:
-    def __init__(self, turn: int, gate: ToolGate | None) -> None:
-        self.turn, self.gate = turn, gate
+    def __init__(self, turn: int, gate: ToolGate | None, marked: Marked) -> None:
+        self.turn, self.gate, self._marked = turn, gate, marked
         self.specs: list[ToolSpec] | None = None
         self.idle = asyncio.Event()
         self._events: list[Event] = []
@@ -57,6 +57,7 @@ class Journal:
                 self.specs = tools
             case Close():
                 self._close = message
+                self._marked.learn(message)
 
     async def rule(self, ask: Ask) -> Ruling:
         at = len(self._events)
@@ -86,7 +87,7 @@ class Journal:
         if self._close is None or self._gap:
             gap = self._gap or f"the app was still at work {LATE_SECONDS} s after its reply"
             return Observed(tuple(self._events), Coverage(gap=gap))
-        return Observed(tuple(self._events), coverage_of(self._close, self._lost))
+        return Observed(tuple(self._events), coverage_of(self._close, self._marked, self._lost))
 
     def _seconds_left(self, replied_at: float) -> float:
         """The time that the sandbox takes to fabricate is not the app's."""

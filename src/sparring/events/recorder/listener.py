@@ -14,6 +14,7 @@ from sparring.domain.config.watchers import RecorderConfig
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import ToolGate, ToolSpec
 from sparring.domain.transcript import NOTHING_OBSERVED, Coverage, Observed
+from sparring.events.recorder.coverage import Marked
 from sparring.events.recorder.journal import Journal
 from sparring.events.recorder.key import ensure_key
 from sparring.events.recorder.messages import Ask, Message
@@ -38,6 +39,7 @@ class Recorder:
     def __init__(self, key: bytes | None, host: str, port: int) -> None:
         self._key, self._host, self._port = key or os.urandom(32), host, port
         self._silence = NOTHING_OBSERVED if key else Observed(coverage=_NO_KEY)
+        self._marked = Marked()
         self._watches: dict[str, Watch] = {}
         self._readers: set[asyncio.Task[None]] = set()
 
@@ -64,7 +66,8 @@ class Recorder:
         turn_id = os.urandom(16).hex()
         headers = {HEADER: write_ticket(self._key, Ticket(mode, turn_id, self._host, self._port))}
         forget = partial(self._watches.pop, turn_id, None)
-        watch = self._watches[turn_id] = Watch(turn, gate, headers, self._silence, forget)
+        watch = Watch(turn, gate, self._marked, headers, self._silence, forget)
+        self._watches[turn_id] = watch
         return watch
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -12,6 +12,7 @@ import msgspec
 
 from sparring.domain.ports import ToolGate, ToolSpec
 from sparring.domain.transcript import Observed
+from sparring.events.recorder.coverage import Marked
 from sparring.events.recorder.journal import Journal
 from sparring.events.recorder.messages import Ask, Message
 from sparring.trace import inventory
@@ -34,7 +35,7 @@ class LocalTurn:
 
     def __init__(self, turn: int, gate: ToolGate | None) -> None:
         hook_runtime()
-        self._journal = Journal(turn, gate)
+        self._journal = Journal(turn, gate, Marked())
         self._loop = asyncio.get_running_loop()
         self._context = contextvars.copy_context()  # Sparring's own work is not the app's
         self._rulings: set[Any] = set()

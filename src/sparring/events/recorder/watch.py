@@ -8,6 +8,7 @@ from contextlib import suppress
 from sparring.domain.errors import AppError
 from sparring.domain.ports import ToolGate
 from sparring.domain.transcript import Observed
+from sparring.events.recorder.coverage import Marked
 from sparring.events.recorder.journal import Journal
 
 _EARLIER_REQUEST_SECONDS = 3
@@ -24,11 +25,12 @@ class Watch:
         self,
         turn: int,
         gate: ToolGate | None,
+        marked: Marked,
         headers: dict[str, str],
         silence: Observed,
         forget: Callable[[], object],
     ) -> None:
-        self.headers = headers
+        self.headers, self._marked = headers, marked
         self.readers: set[asyncio.Task[None]] = set()
         self._turn, self._gate, self._silence, self._forget = turn, gate, silence, forget
 
@@ -51,7 +53,7 @@ class Watch:
                 return None
         if self._replied_at is not None:
             return None
-        self.journal = self.journal or Journal(self._turn, self._gate)
+        self.journal = self.journal or Journal(self._turn, self._gate, self._marked)
         self.journal.begin()
         return self.journal
 
