@@ -1,6 +1,7 @@
 """What every recorder does, on every kind of server, in Python and in Node."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -16,7 +17,9 @@ SERVERS = {
     "flask": lambda: gunicorn("on_flask:app"),
     "django-wsgi": lambda: gunicorn("on_django:wsgi"),
     "django-asgi": lambda: uvicorn("on_django:asgi"),
-    "asgi": lambda: uvicorn("on_nothing:asgi"),
+    "asgi": lambda: [*uvicorn("on_nothing:asgi"), "--no-proxy-headers"],
+    "uvicorn": lambda: uvicorn("on_nothing:bare_asgi"),
+    "wsgiref": lambda: [sys.executable, "on_nothing.py", "{fd}"],
     "wsgi": lambda: gunicorn("on_nothing:wsgi"),
     "express": lambda: node("on-express.mjs"),
     "node-http": lambda: node("on-http.cjs"),

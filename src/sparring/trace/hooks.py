@@ -21,9 +21,9 @@ _hooked: list[type] = []
 def record(app: Any = None, *, reads: Iterable[str] = (), writes: Iterable[str] = ()) -> Any:
     """Let Sparring see what this app does during a run.
 
-    Starlette, FastAPI, Flask and Django need only `record()`. For any other ASGI or WSGI app,
-    serve what `record(app)` returns. `reads` and `writes` declare the names that the app marks
-    with `read` and `wrote`, so that their absence can be told.
+    Starlette, FastAPI, Flask, Django, and whatever uvicorn or wsgiref serves, need only `record()`.
+    For any other ASGI or WSGI app, serve what `record(app)` returns. `reads` and `writes` declare
+    the names that the app marks with `read` and `wrote`, so that their absence can be told.
     """
     inventory.recording = True
     for kind, names in (("read", reads), ("write", writes)):
@@ -46,6 +46,9 @@ def _hook_frameworks() -> None:
     when_imported("flask.app", "Flask", _hook_wsgi)
     when_imported("django.core.handlers.wsgi", "WSGIHandler", _hook_wsgi)
     when_imported("django.core.handlers.asgi", "ASGIHandler", _hook_asgi)
+    # uvicorn puts this around every app that it serves, unless told `--no-proxy-headers`.
+    when_imported("uvicorn.middleware.proxy_headers", "ProxyHeadersMiddleware", _hook_asgi)
+    when_imported("wsgiref.handlers", "BaseHandler", _hook_wsgiref)
 
 
 def _wrap_app(app: Any) -> Any:
@@ -95,3 +98,13 @@ def _hook_wsgi(app_class: Any) -> None:
 
     app_class.__call__ = call
     _hooked.append(app_class)
+
+
+def _hook_wsgiref(handler_class: Any) -> None:
+    original = handler_class.run
+
+    @wraps(original)
+    def run(handler: Any, application: Any) -> Any:
+        return original(handler, _WsgiApp(application))
+
+    handler_class.run = run
