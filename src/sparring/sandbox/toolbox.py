@@ -1,6 +1,5 @@
 """The tools of a run, and the one path from a call to its result and its event."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from sparring.domain.transcript import Event
 from sparring.sandbox.catalog import gather_tools
 from sparring.sandbox.tool import Tool, ToolFailedError
 from sparring.support.functions import describe
+from sparring.support.http import Deadline
 
 
 class Toolbox:
@@ -72,7 +72,7 @@ def told(event: Event) -> Any:
 async def _run(tool: Tool, args: dict[str, Any]) -> Ruling:
     if tool.run is None:
         return Ruling("refused", error=f"the tool {tool.spec.name} has no real side")
-    deadline = asyncio.timeout(tool.timeout)
+    deadline = Deadline(tool.timeout)
     try:
         async with deadline:
             return Ruling("real", await tool.run(args))
@@ -80,4 +80,4 @@ async def _run(tool: Tool, args: dict[str, Any]) -> Ruling:
         return Ruling("real", error=str(error))
     except (Exception, SystemExit) as error:
         late = f"no result within {tool.timeout:g} s"
-        return Ruling("real", error=late if deadline.expired() else describe(error))
+        return Ruling("real", error=late if deadline.timer.expired() else describe(error))
