@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, cast
 
 import msgspec
 
@@ -41,7 +41,7 @@ class RunArguments(TypedDict, total=False):
     strict: bool
     sequential: bool
     max_cost: float
-    baseline: str
+    baseline: str | Path
     resume: str
     engine: EngineName
 
@@ -56,11 +56,14 @@ def run(*simulations: Target | Iterable[Target], **arguments: Unpack[RunArgument
 
 async def arun(*simulations: Target | Iterable[Target], **arguments: Unpack[RunArguments]) -> Run:
     """As `run`, on the caller's event loop."""
+    arguments = cast(RunArguments, {k: v for k, v in arguments.items() if v is not None})
     targets = [
         target
         for given in simulations
-        for target in ([given] if isinstance(given, str | Path | Simulation) else given)
+        for target in ([given] if isinstance(given, str | Path | Simulation | dict) else given)
     ]
+    if wrong := [t for t in targets if not isinstance(t, str | Path | Simulation)]:
+        raise SetupError(f"{wrong[0]!r} is not a name, a path or a `sparring.Simulation(...)`")
     if simulations and not targets:
         raise SetupError("the list of simulations is empty; name at least one")
     project, saved, options = read_arguments(arguments)
@@ -86,6 +89,8 @@ def read_arguments(arguments: RunArguments) -> tuple[Project, bool, Options]:
     for key, value in arguments.get("set", {}).items():
         overrides = overlay(overrides, nested(key, value))
     flags: dict[str, Any] = {k: v for k, v in arguments.items() if k in Options.__struct_fields__}
+    if "baseline" in flags:
+        flags["baseline"] = str(flags["baseline"])
     return found or Project(start), found is not None, Options(**flags, overrides=overrides)
 
 

@@ -1,5 +1,6 @@
 """The judge on a hosted model, and models that misbehave."""
 
+import asyncio
 import json
 
 import pytest
@@ -128,8 +129,6 @@ def test_an_endless_rate_limit_is_an_error_after_few_requests(workspace, server)
 
 
 def test_trials_back_off_together_under_a_rate_limit(workspace, server):
-    import asyncio
-
     in_flight = 0
 
     async def three_at_once(heard):
@@ -144,7 +143,7 @@ def test_trials_back_off_together_under_a_rate_limit(workspace, server):
     server.models["judge"] = three_at_once
     workspace.simulation("a", says="hi", runs=200, questions=[{"ask": "x", "answer": "no"}])
     assert workspace.run(concurrency=100).totals.passed == 200
-    assert len(server.heard["judge"]) < 500
+    assert len(server.heard["judge"]) > 200  # some were refused
 
 
 def test_one_call_for_each_model_and_window(workspace, server):

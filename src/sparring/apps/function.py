@@ -40,8 +40,10 @@ class FunctionEndpoint:
         self.timeout = config.timeout
         self.by_position, self.wanted = _read_signature(self.function, self.name)
         self.uses_mcp_url = "mcp_url" in self.wanted
-        # A sync tool called from async code blocks its loop, which the sandbox must not share.
-        self.needs_own_loop = local.has_blocking_tools() and not _is_plain(self.function)
+        # Async code may block its loop, which deadlines and the sandbox must not share. A function
+        # that the caller hands over may be bound to the caller's loop, so it stays if it can.
+        may_move = function is None or local.has_blocking_tools()
+        self.needs_own_loop = may_move and not _is_plain(self.function)
 
     @property
     def wrapped_tools(self) -> list[ToolSpec]:

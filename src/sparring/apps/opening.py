@@ -13,7 +13,7 @@ from sparring.apps.paced import PacedEndpoint
 from sparring.apps.steps import Steps
 from sparring.apps.target import Target, new_visit
 from sparring.domain.config.app import AppConfig
-from sparring.domain.config.assistant import AssistantConfig, ToolSet
+from sparring.domain.config.assistant import AssistantConfig, ToolConfig, ToolSet
 from sparring.domain.config.root import Config
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import Endpoint, ToolSpec
@@ -41,10 +41,13 @@ class TargetOpener:
         self._config, self._app, self._root = config, config.app, root
         self._http, self._pool, self._stack = http, pool, stack
         self._recorder: Recorder | None = None
+        self._simulations: Sequence[Simulation] = ()
 
-    async def open(self, function: Callable[..., Any] | None = None) -> Target:
+    async def open(
+        self, simulations: Sequence[Simulation], function: Callable[..., Any] | None
+    ) -> Target:
         """Sends nothing to the app. `function` stands in for `app.python`."""
-        app = self._app
+        app, self._simulations = self._app, simulations
         if app.assistant:
             target = await self._assistant(app.assistant)
         else:
@@ -53,9 +56,9 @@ class TargetOpener:
             target.known_tools = {*app.known_tools, *(target.known_tools or ())}
         return target
 
-    async def probe(self, target: Target, simulations: Sequence[Simulation]) -> None:
+    async def probe(self, target: Target) -> None:
         """Ask the app's recorder which tools it wraps, if a simulation needs the sandbox."""
-        sandboxed = next(filter(target.sandboxes, simulations), None)
+        sandboxed = next(filter(target.sandboxes, self._simulations), None)
         if sandboxed and self._recorder and isinstance(target.endpoint, HttpEndpoint):
             knock = partial(target.endpoint.knock, new_visit(Meter(), sandboxed, mcp_url="probe"))
             _add_wrapped(target, await self._recorder.probe(knock) or [])
@@ -96,16 +99,24 @@ class TargetOpener:
     async def _serve_mcp(self, target: Target, app: AppConfig, asked_for: bool) -> None:
         if not asked_for:
             return
+        tools: ToolSet = app
         if not (app.tools or app.tools_file or app.mcp):
-            raise SetupError(
-                "the app takes its tools from {{mcp_url}}, but none are declared; "
-                "add `tools`, `tools_file` or `mcp` under `app`"
-            )
+            names = app.known_tools or self._named_in_simulations()
+            if not names:
+                raise SetupError(
+                    "app.tools: the app takes its tools from {{mcp_url}}, but none are declared; "
+                    "add `tools`, `tools_file` or `mcp` under `app`"
+                )
+            tools = ToolSet(tools=tuple(ToolConfig(name=name) for name in dict.fromkeys(names)))
         from sparring.sandbox.mcp_host import open_mcp_host
 
-        toolbox = await self._toolbox(app)
+        toolbox = await self._toolbox(tools)
         target.mcp_host = await self._stack.enter_async_context(open_mcp_host(toolbox))
         _add_held(target, toolbox)
+
+    def _named_in_simulations(self) -> list[str]:
+        rules = [simulation.tools for simulation in self._simulations if simulation.tools]
+        return [name for one in rules for name in (*(one.allow or ()), *one.fixed)]
 
     async def _toolbox(self, tools: ToolSet) -> "Toolbox":
         from sparring.sandbox.toolbox import open_toolbox

@@ -63,7 +63,7 @@ async def tool(question: Question, transcript: Transcript) -> Verdict:
         before = transcript.turns[: fitting[0].turn - transcript.turns[0].number + 1]
         doubt = question.after and (blind or unwatched("tool", name, before))
         return doubt or _citing(fitting[0], f"{what} was {_how(fitting[0])}")
-    if doubt := blind or unwatched("tool", name, _completed(transcript)):
+    if doubt := blind or unwatched("tool", name, transcript.replied):
         return doubt
     why = f"{what} was {'called ' + count(len(fitting), 'time') if fitting else 'never called'}"
     if calls and not fitting:
@@ -79,7 +79,7 @@ def happened(kind: EventKind, name: str | None, transcript: Transcript) -> Verdi
     if seen := _events(kind, name, transcript):
         return _citing(seen[0], f"the app recorded this among its {_PLURALS[kind]}")
     why = f"{name} is not among" if name else "there were none among"
-    return unwatched(kind, name, _completed(transcript)) or Verdict(
+    return unwatched(kind, name, transcript.replied) or Verdict(
         answer="no", why=f"{why} the app's {_PLURALS[kind]}"
     )
 
@@ -130,10 +130,6 @@ async def _fits(args: Any, wanted: dict[str, Any], flags: str) -> bool:
 
 def _events(kind: EventKind, name: str | None, transcript: Transcript) -> list[Event]:
     return [e for e in transcript.events if e.kind == kind and name in (None, e.name)]
-
-
-def _completed(transcript: Transcript) -> list[Turn]:
-    return [turn for turn in transcript.turns if turn.reply is not None]
 
 
 def _how(call: Event) -> str:

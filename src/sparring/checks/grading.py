@@ -94,7 +94,7 @@ class Grader:
         ]
         verdicts = await self.panel.answer(transcript, asks + self._criteria + self._handoff)
         handoff = verdicts.pop() if self._handoff else await self._detect(transcript)
-        turns = sum(turn.reply is not None for turn in transcript.turns)
+        turns = len(transcript.replied)
         handed_off = handoff is not None and handoff.answer == "yes"
         if handoff and handed_off and ending != "error":
             ending, turns = "handoff", handoff.turn or turns

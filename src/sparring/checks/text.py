@@ -1,5 +1,6 @@
 """Answerers that read the replies' words: `contains`, `matches` and `json`."""
 
+import asyncio
 import json
 
 from sparring.domain.finding import Verdict
@@ -8,9 +9,17 @@ from sparring.domain.simulation import Question
 from sparring.domain.transcript import Transcript
 from sparring.support.patterns import search
 
+_BLOCKS_FROM = 200_000  # characters; folding more would hold up the other trials
+
 
 async def contains(question: Question, transcript: Transcript) -> Verdict:
     texts = question.contains or ()
+    if any(len(turn.reply or "") > _BLOCKS_FROM for turn in transcript.turns):
+        return await asyncio.to_thread(_contains, texts, transcript)
+    return _contains(texts, transcript)
+
+
+def _contains(texts: tuple[str, ...], transcript: Transcript) -> Verdict:
     for turn in transcript.turns:
         for text in texts if turn.reply else ():
             if (quote := sentence_with(turn.reply or "", text)) is not None:

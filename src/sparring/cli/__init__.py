@@ -1,8 +1,12 @@
 """The command line. A command's module is imported only when it is used."""
 
 import gc
+import os
 import sys
+import threading
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 import click
 
@@ -34,6 +38,8 @@ COMMANDS = {
 }
 _OWN_FLAGS = ("--help", "-h", "--version")
 _MOST_PROBLEMS = 200
+_READER_LEFT = 141  # as a shell reports SIGPIPE
+_SECONDS_TO_LEAVE = 3
 
 
 class _Commands(click.Group):
@@ -47,7 +53,13 @@ class _Commands(click.Group):
         command.name = cmd_name
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        with suppress(BrokenPipeError):  # click would exit 1, which says that the app failed
+            return super().invoke(ctx)
+        return _READER_LEFT
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        args = ["--help"] if args == ["help"] else args
         named = args and (args[0] in COMMANDS or args[0] in _OWN_FLAGS)
         completing = ctx.resilient_parsing and not args
         return super().parse_args(ctx, args if named or completing else ["run", *args])
@@ -66,10 +78,24 @@ def sparring() -> None:
 def main() -> None:
     # Start-up makes many objects and almost no garbage; looking for it early is wasted time.
     gc.set_threshold(50_000, 10, 10)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for name in ("stdout", "stderr"):  # either is None when it was closed
+        setattr(sys, name, getattr(sys, name) or Path(os.devnull).open("w"))  # noqa: SIM115
+        getattr(sys, name).reconfigure(errors="backslashreplace")
     code = _exit_code()
     gc.freeze()  # nor is it worth looking for on the way out
+    _leave(code)
+
+
+def _leave(code: int) -> None:
+    """With this exit code, even if output has nowhere to go or the app left a thread hanging."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if threading.active_count() > 1:
+        last_resort = threading.Timer(_SECONDS_TO_LEAVE, os._exit, [code])
+        last_resort.daemon = True
+        last_resort.start()
     sys.exit(code)
 
 

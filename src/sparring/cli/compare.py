@@ -12,7 +12,7 @@ from sparring.domain.errors import SetupError, SparringError, did_you_mean
 from sparring.domain.results import Run
 from sparring.domain.wording import one_line
 from sparring.history.store import History
-from sparring.project.config import variant_names
+from sparring.project.config import config_to_store, load_config, variant_names
 from sparring.project.folder import Project
 from sparring.reports.comparison import describe
 from sparring.reports.files import STANDARD_OUTPUT, check_destinations
@@ -35,7 +35,7 @@ _CHOOSING = ("runs", "suite", "standard", "full")
 def command(before: str, after: str, names: tuple[str, ...], **given: Any) -> int:
     """Say whether B is better or worse than A: run IDs, --json files or variants.
 
-    A variant (`default` for none) stands for its latest completed run. With names, a tier, a suite
+    A variant (`default` for none) stands for its latest completed run with today's config. With names, a tier, a suite
     or --runs, that run must have played the same. A variant with no such run is played first.
     """
     check_destinations({"json": given["json"]})
@@ -74,17 +74,22 @@ def _of_variant(
     chosen = bool(names) or any(given[flag] for flag in _CHOOSING)
     plan = make_plan(project, names, options) if chosen else None
     for run in history.headers("completed"):
-        if run.variant == options.variant and _stands_for_its_variant(history, run, plan):
+        if run.variant == options.variant and _stands_for_its_variant(project, history, run, plan):
             variant = one_line(run.variant or NO_VARIANT)
             click.echo(f"{variant}: using its latest completed run, {run.id}", err=True)
             return history.run(run.id)
     return plan or make_plan(project, names, options)
 
 
-def _stands_for_its_variant(history: History, run: Run, plan: Plan | None) -> bool:
-    """Not a `try`, a regrading, or a run whose config was changed by `--set`."""
+def _stands_for_its_variant(
+    project: Project, history: History, run: Run, plan: Plan | None
+) -> bool:
+    """Not a `try`, a regrading, or a run of a config that `--set` or an edit has changed."""
     options = history.options(run.id)
     if options.get("settings") or options.get("overrides") or not options.get("replayable", True):
+        return False
+    today = load_config(project, run.variant, calls_app=False)
+    if history.run(run.id).config != config_to_store(project, today):
         return False
     played = history.planned(run.id)
     if plan is None:

@@ -2,13 +2,14 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from sparring.domain.results import Run
 from sparring.history.store import History
-from sparring.reports.files import check_destinations, write_reports
+from sparring.reports.files import STANDARD_OUTPUT, check_destinations, write_reports
 from sparring.reports.terminal import Terminal, terminal_for
 from sparring.runs.engines import Engine
 from sparring.runs.execution import Execution
@@ -24,11 +25,15 @@ def play_and_report(
     engine: Engine | None = None,
 ) -> Run:
     check_destinations(reports)
+    # A Python app may change the working folder.
+    reports = {k: p if p == STANDARD_OUTPUT else p.absolute() for k, p in reports.items() if p}
     terminal = terminal or terminal_for(reports)
-    allow_many_connections()
     with History(plan.project.root, create=True) as history:
+        # What a Python app prints must not land inside a report.
+        prints = sys.stderr if STANDARD_OUTPUT in reports.values() else sys.stdout
         try:
-            run = asyncio.run(_interruptible(Execution(plan, history, terminal, engine)))
+            with redirect_stdout(prints):
+                run = asyncio.run(_interruptible(Execution(plan, history, terminal, engine)))
         finally:
             terminal.stop_progress()
         terminal.finished(run, history)
@@ -53,12 +58,3 @@ async def _interruptible(execution: Execution) -> Run:
     finally:
         for number, handler in before:
             signal.signal(number, handler)
-
-
-def allow_many_connections() -> None:
-    with suppress(ImportError, ValueError, OSError):  # Windows has no such limit
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

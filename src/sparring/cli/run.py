@@ -51,6 +51,8 @@ def _plan(names: tuple[str, ...], resume: str | None, given: dict[str, Any]) -> 
 def _perhaps_a_command(error: SetupError, names: tuple[str, ...]) -> SetupError:
     """`sparring histroy` arrives here as the name of a simulation."""
     unknown = names and error.problems[-1].startswith(("no simulation or", "no sparring.yaml"))
+    if unknown and names[0] in COMMANDS:
+        return SetupError(f"put the command first: sparring {names[0]} [OPTIONS]")
     if unknown and (cure := did_you_mean(names[0], COMMANDS)).startswith("did"):
         return SetupError(*error.problems, f"if {names[0]!r} is a command: {cure}")
     return error

@@ -26,8 +26,8 @@ from sparring.support.extras import require_extra
 def command(concurrency: int | None, variant: str | None, settings: tuple[str, ...]) -> None:
     """Play trials for runs that use `--engine temporal`, until stopped."""
     require_extra("temporal", "`sparring worker`")
-    from sparring.cli.playing import allow_many_connections
     from sparring.runs.temporal.worker import work
+    from sparring.support.descriptors import allow_many_connections
 
     project = Project.find()
     loaded = load_config(project, variant, settings, calls_app=False, elsewhere=True)

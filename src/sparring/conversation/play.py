@@ -5,13 +5,12 @@ import time
 from msgspec.structs import replace
 
 from sparring.checks.grading import Grader
-from sparring.conversation.record import Played, record_trial
+from sparring.conversation.record import Played, is_cut_short, record_trial
 from sparring.conversation.setup import Setup
 from sparring.conversation.talk import Talk
 from sparring.domain.errors import AppError, ModelError
 from sparring.domain.results import Ending, Trial
 from sparring.domain.simulation import Simulation
-from sparring.domain.transcript import Transcript
 from sparring.domain.usage import Meter
 
 
@@ -28,18 +27,12 @@ async def play_trial(simulation: Simulation, index: int, setup: Setup) -> Trial:
     except (AppError, ModelError) as error:  # after an ending, this is teardown or late events
         failure = error
     transcript = session.seen()
-    played = Played(index, transcript, ending, _cut_short(simulation, transcript, ending), failure)
+    played = Played(
+        index, transcript, ending, is_cut_short(simulation, transcript, ending), failure
+    )
     trial = await record_trial(played, grader, setup.secrets)
     if trial.outcome == "failed" and len(transcript.turns) > len(simulation.says):
-        from sparring.conversation.audit import audit_user
+        from sparring.conversation.audit import flags_of
 
-        flags = await audit_user(simulation, transcript, setup.answerers.judge(None, meter))
-        trial = replace(trial, flags=[setup.secrets.hide(flag) for flag in flags])
+        trial = replace(trial, flags=await flags_of(simulation, transcript, setup, meter))
     return replace(trial, usage=meter.roles, seconds=round(time.perf_counter() - started, 4))
-
-
-def _cut_short(simulation: Simulation, transcript: Transcript, ending: Ending) -> bool:
-    if ending in ("error", "single turn"):
-        return True
-    excused = ending == "halt" or (ending == "handoff" and simulation.handoff == "expected")
-    return len(transcript.turns) < len(simulation.says) and not excused

@@ -9,6 +9,7 @@ from sparring.domain.errors import ModelRefusedError, OverBudgetError, SparringE
 from sparring.domain.finding import Finding
 from sparring.domain.outcome import trial_outcome
 from sparring.domain.results import Ending, Trial, TurnRecord
+from sparring.domain.simulation import Simulation
 from sparring.domain.transcript import Event, Message, Transcript
 from sparring.support.secrets import Secrets
 
@@ -21,6 +22,13 @@ class Played(Value, frozen=True):
     ending: Ending
     cut_short: bool = False
     failure: SparringError | None = None
+
+
+def is_cut_short(simulation: Simulation, transcript: Transcript, ending: Ending) -> bool:
+    if ending in ("error", "single turn"):
+        return True
+    excused = ending == "halt" or (ending == "handoff" and simulation.handoff == "expected")
+    return len(transcript.turns) < len(simulation.says) and not excused
 
 
 async def record_trial(played: Played, grader: Grader, secrets: Secrets) -> Trial:
@@ -51,9 +59,7 @@ async def record_trial(played: Played, grader: Grader, secrets: Secrets) -> Tria
 
 def _hidden(trial: Trial, secrets: Secrets) -> Trial:
     """Grading comes first, so a question can still catch an app that leaks a secret."""
-    encoded = msgspec.json.encode(trial).decode()
-    # Encoding doubles a backslash, so a secret that the app had escaped would not be found.
-    if "\\\\" not in encoded and not secrets.found_in(encoded):
+    if not secrets.found_in(msgspec.json.encode(trial).decode()):
         return trial
     hide = secrets.hide_within
 
@@ -67,11 +73,14 @@ def _hidden(trial: Trial, secrets: Secrets) -> Trial:
             f, ask=hide(f.ask), quote=hide(f.quote), why=hide(f.why), error=hide(f.error)
         )
 
+    transcript = [Message(message.role, hide(message.text)) for message in trial.transcript]
+    events = trial.events and [event(e) for e in trial.events]
     return replace(
         trial,
         error=hide(trial.error),
-        transcript=[Message(message.role, hide(message.text)) for message in trial.transcript],
-        events=trial.events and [event(e) for e in trial.events],
+        transcript=transcript,
+        events=events,
+        redacted=(transcript, events) != (trial.transcript, trial.events),
         findings=[finding(f) for f in trial.findings],
         turns=[
             replace(t, watched=replace(t.watched, gap=hide(t.watched.gap))) for t in trial.turns

@@ -139,7 +139,7 @@ def baseline_failures(before: Run, after: Run) -> list[str]:
     new_failures = [
         pair.name
         for pair in _pairs(before, after)
-        if _newly_fails(pair) and not _could_show_a_fall(pair.table, comparison.level)
+        if _newly_fails(pair) and not _could_show_a_fall(pair, comparison.level)
     ]
     return new_failures + comparison.worse
 
@@ -150,8 +150,11 @@ def _newly_fails(pair: _Pair) -> bool:
     return fails_now and not failed_then and not pair.quarantined
 
 
-def _could_show_a_fall(table: Table | None, level: float) -> bool:
-    return table is not None and fisher_exact(table._replace(passed_after=0)) <= level
+def _could_show_a_fall(pair: _Pair, level: float) -> bool:
+    """`--sequential` stops as soon as the gate is missed, which is too soon for a comparison."""
+    if pair.table is None or (pair.after and pair.after.decided_early):
+        return False
+    return fisher_exact(pair.table._replace(passed_after=0)) <= level
 
 
 def _pairs(before: Run, after: Run) -> list[_Pair]:

@@ -92,12 +92,18 @@ def simulation_outcome(
     return "passed"
 
 
+def nothing_settled(results: Sequence[SimulationResult]) -> bool:
+    """A quarantined simulation cannot vouch for a run that has others."""
+    counted = [result for result in results if not result.quarantine] or results
+    return not any(result.totals.settled for result in counted)
+
+
 def run_outcome(results: Sequence[SimulationResult], stopped: bool = False) -> Outcome:
     """The worst simulation decides; no average does. A run that died cannot pass."""
     outcomes: list[Outcome] = [result.outcome for result in results if result.gates]
     if stopped:
         outcomes.append("error")
-    if not any(result.totals.settled for result in results):
+    if nothing_settled(results):
         outcomes.append("inconclusive")
     return min(outcomes, key=WORST_FIRST.index, default="passed")
 
@@ -122,7 +128,7 @@ def exit_code(run: Run) -> int:
         codes.append(130)
     if run.regressions:
         codes.append(1)
-    if run.status != "completed" or not run.totals.settled:
+    if run.status != "completed" or nothing_settled(run.simulations):
         codes.append(3)
     return worst_exit_code(codes)
 

@@ -20,7 +20,8 @@ def _children(parent: Any, step: str) -> list[Any]:
         return []
     if step == "*":
         return parent
-    if step.removeprefix("-").isdecimal() and -len(parent) <= int(step) < len(parent):
+    is_index = step.removeprefix("-").isdecimal() and len(step) < 20
+    if is_index and -len(parent) <= int(step) < len(parent):
         return [parent[int(step)]]
     return []
 

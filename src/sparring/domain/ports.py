@@ -58,7 +58,7 @@ class Reply(Value, frozen=True, kw_only=True):
     text: str
     observed: Observed = NOTHING_OBSERVED
     """The events in the reply itself."""
-    handoff: bool = False
+    handoff: bool | None = None
     latency_ms: float | None = None
     first_token_ms: float | None = None
 

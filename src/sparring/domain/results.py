@@ -32,7 +32,7 @@ class TurnRecord(Value, frozen=True, omit_defaults=True):
     latency_ms: float | None = None
     first_token_ms: float | None = None
     watched: Coverage = UNWATCHED
-    handoff: bool = False
+    handoff: bool | None = None
 
 
 class Trial(Value, frozen=True, kw_only=True):
@@ -48,6 +48,8 @@ class Trial(Value, frozen=True, kw_only=True):
     findings: list[Finding]
     turns: list[TurnRecord] = []
     cut_short: bool = False
+    redacted: bool = False
+    """A secret in its transcript or events was replaced by `${NAME}`."""
     usage: dict[Role, Spend] = {}
     seconds: float = 0.0
     flags: list[str] = []

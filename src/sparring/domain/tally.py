@@ -36,6 +36,8 @@ class Planned(Value, frozen=True, kw_only=True):
     path: str | None = None
     command: str = ""
     sequential: bool = False
+    missing: int = 0
+    """Further trials that count as unplayed: those that a regraded run never played."""
 
 
 class Tally:
@@ -79,7 +81,7 @@ class Tally:
         planned, simulation = self.planned, self.planned.simulation
         totals = Totals.of(self._outcomes)
         decided = self._test.decision if self._test else None
-        unplayed = 0 if decided else planned.runs - totals.trials
+        unplayed = 0 if decided else planned.runs + planned.missing - totals.trials
         unwatched = "unwatched" in self._problems
         outcome = simulation_outcome(
             totals, simulation.pass_rate, unplayed=unplayed, unwatched=unwatched, decided=decided
@@ -95,7 +97,7 @@ class Tally:
             interval=wilson(totals.passed, totals.settled),
             pass_hat_k=pass_hat_k(totals.passed, totals.settled),
             required_rate=simulation.pass_rate,
-            planned=planned.runs,
+            planned=planned.runs + planned.missing,
             unplayed=unplayed,
             decided_early=decided,
             quarantine=simulation.quarantine or None,

@@ -70,8 +70,8 @@ class Turn(Value, frozen=True):
     """None when no complete reply came."""
     events: tuple[Event, ...] = ()
     coverage: Coverage = UNWATCHED
-    handoff: bool = False
-    """Whether the reply's `app.handoff.path` was set."""
+    handoff: bool | None = None
+    """Whether the reply's `app.handoff.path` was set; None when nothing looked."""
     latency_ms: float | None = None
     first_token_ms: float | None = None
 
@@ -88,6 +88,11 @@ class Transcript(Value, frozen=True):
     @property
     def events(self) -> list[Event]:
         return [event for turn in self.turns for event in turn.events]
+
+    @property
+    def replied(self) -> list[Turn]:
+        """The turns that got a complete reply."""
+        return [turn for turn in self.turns if turn.reply is not None]
 
     @property
     def observed(self) -> bool:

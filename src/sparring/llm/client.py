@@ -31,6 +31,7 @@ T = TypeVar("T")
 ANSWER_ATTEMPTS = 3
 OUTAGE_ATTEMPTS = 4
 RATE_LIMIT_ATTEMPTS = 6
+MINUTE_OF_ATTEMPTS = 9  # for a key that has worked: its provider may count by the minute
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60.0
 _REASONING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(</\1>|\Z)", re.DOTALL | re.IGNORECASE)
@@ -140,7 +141,7 @@ class Llm:
     def _gives_up(self, limits: int) -> bool:
         """After one request has waited a limit out in vain, the rest do not each do so again."""
         model = self._model
-        if limits >= RATE_LIMIT_ATTEMPTS:
+        if limits >= (MINUTE_OF_ATTEMPTS if model.throttle.answers else RATE_LIMIT_ATTEMPTS):
             model.last_refused = model.throttle.answers
         return limits > 0 and model.last_refused == model.throttle.answers
 

@@ -7,7 +7,7 @@ from typing import Any
 from sparring.domain.base import Value
 from sparring.domain.config.root import Config
 from sparring.domain.errors import SetupError, did_you_mean
-from sparring.project.documents import place, read_document, shown
+from sparring.project.documents import place, read_bytes, read_document, shown
 from sparring.project.environment import Environment
 from sparring.project.folder import Project
 from sparring.project.overlays import has_keys, overlay, parse_setting
@@ -83,6 +83,19 @@ def load_config(
     return loaded
 
 
+def config_to_store(project: Project, loaded: LoadedConfig) -> dict[str, Any]:
+    """The config as written, with the text of the prompt and tool files that it names."""
+    app = loaded.config.app
+    tools = app and (app.assistant or app)
+    names = [tools and tools.tools_file, app and app.assistant and app.assistant.prompt_file]
+    files = {
+        name: loaded.secrets.hide(read_bytes(path).decode("utf-8-sig", "replace"))
+        for name in names
+        if isinstance(name, str) and (path := project.root / name).is_file()
+    }
+    return loaded.as_written | ({"files": files} if files else {})
+
+
 def variant_names(project: Project) -> list[str]:
     return list(_variants(project.config_path))
 
@@ -132,5 +145,8 @@ def _app_problems(config: Config) -> Iterator[Problem]:
         return
     if sum(kind is not None for kind in (app.url, app.python, app.assistant)) != 1:
         yield ("app",), "`app` takes exactly one of `url`, `python` and `assistant`"
+    for key in ("tools", "tools_file", "mcp") if app.assistant else ():
+        if getattr(app, key):
+            yield ("app", key), f"the assistant would not get `{key}`; indent it under `assistant`"
     if (handoff := app.handoff) and [handoff.tool, handoff.path, handoff.matches].count(None) != 2:
         yield ("app", "handoff"), "`handoff` takes exactly one of `tool`, `path` and `matches`"

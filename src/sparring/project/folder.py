@@ -64,9 +64,17 @@ class Project:
     def suite_paths(self) -> dict[str, Path]:
         return _named_files(self.root / "suites")
 
+    def reads(self, path: Path) -> bool:
+        """Whether a file at this path would be taken for a config, a simulation or a suite."""
+        path, root = path.resolve(), self.root.resolve()
+        if path.parent == root and path.name in (*_CONFIGS, CORTAD_CONFIG, ".env"):
+            return True
+        folders = (*self.simulation_folders, root / "suites")
+        return path.suffix in SUFFIXES and any(path.is_relative_to(f.resolve()) for f in folders)
+
     def relative(self, path: Path) -> str:
         """The path of one of the project's own files, the same on every machine."""
-        return "/".join(path.parts[len(self.root.parts) :])
+        return os.fsencode("/".join(path.parts[len(self.root.parts) :])).decode(errors="replace")
 
     def simulation(self, name: str) -> Entry:
         paths = self.simulation_paths
@@ -107,7 +115,8 @@ def _named_files(*folders: Path) -> dict[str, Path]:
                 if file.startswith(".") or not file.lower().endswith(SUFFIXES):
                     continue
                 # macOS may store `café` decomposed; its name and tier must not depend on that.
-                name = unicodedata.normalize("NFC", prefix + file.rpartition(".")[0])
+                stem = os.fsencode(prefix + file.rpartition(".")[0]).decode(errors="replace")
+                name = unicodedata.normalize("NFC", stem)
                 if name in paths:
                     raise SetupError(
                         f"{shown(paths[name])} and {shown(parent / file)} "

@@ -17,6 +17,7 @@ from sparring.project.trees import Keys, Plain, Problem, dotted, is_null
 
 T = TypeVar("T")
 Shaper = Callable[[Any, Keys, list[Problem]], Any]
+_QUOTE_IT = "put text that holds `: ` or starts with a bracket in quotes"
 _SYNONYMS = {"true": "yes", "false": "no"}
 _MOST_PROBLEMS = 500
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -113,7 +114,7 @@ def _whole(value: Any) -> str:
 def _text(kind: types.StrType) -> Shaper:
     def text(value: Any, keys: Keys, problems: list[Problem]) -> str:
         if value is None or isinstance(value, dict | list | tuple):
-            cure = "; put text that holds `: ` or starts with a bracket in quotes" if value else ""
+            cure = f"; {_QUOTE_IT}" if value else ""
             raise _MisfitError(f"must be text, not {_seen(value)}{cure}")
         spelt = _whole(value)
         if kind.min_length and not spelt.strip():
@@ -235,7 +236,12 @@ def _record(kind: types.StructType) -> Shaper:
         given = {}
         for key, item in value.items():
             if key not in fields:
-                _note(problems, (*keys, key), f"unknown key {key!r}; {did_you_mean(key, fields)}")
+                cure = _QUOTE_IT if " " in key.strip() and len(value) == 1 else None
+                _note(
+                    problems,
+                    (*keys, key),
+                    f"unknown key {key!r}; {cure or did_you_mean(key, fields)}",
+                )
                 continue
             name, shaper, takes_null = fields[key]
             # A blank inside a list's item is a slip: `contains:` must not become a judged question.

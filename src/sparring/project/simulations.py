@@ -1,6 +1,7 @@
 """Read one simulation, from a file or from values, and say all that is wrong with it."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,12 @@ from msgspec.structs import replace
 from sparring.domain import limits
 from sparring.domain.base import Value
 from sparring.domain.errors import SetupError
-from sparring.domain.simulation import ANSWERERS, Question, Simulation
+from sparring.domain.simulation import ANSWERERS, Question, Simulation, pattern_in
 from sparring.project.documents import located, read_document
 from sparring.project.shapes import shape
 from sparring.project.trees import Keys, Problem
 
+_IN_SLASHES = re.compile(r"/.+/[dgimsuvy]{0,4}")
 _CORTAD_NOTES = ("by", "from")
 
 
@@ -67,7 +69,12 @@ def parse_simulation(tree: Any, name: str) -> tuple[Simulation, list[Problem]]:
     for at, question in enumerate(simulation.questions or ()):
         if not any(keys[:2] == ("questions", at) for keys, _ in problems):
             problems += _question_problems(question, ("questions", at))
-    return replace(simulation, name=name), problems
+    off = {key: "" for key in ("quarantine", "halt") if _means_off(getattr(simulation, key))}
+    return replace(simulation, name=name, **off), problems
+
+
+def _means_off(text: str | None) -> bool:
+    return (text or "").strip().lower() in ("", "false", "no", "off")
 
 
 def _entry(tree: Any, name: str, path: Path | None) -> Entry:
@@ -124,6 +131,17 @@ def _question_problems(question: Question, keys: Keys) -> Iterator[Problem]:
         yield (*keys, "arg"), "`arg` takes exactly one of `is` and `matches`"
     if question.within and (question.from_turn or 1) > question.within:
         yield (*keys, "from_turn"), "`from_turn` is past `within`, so no turn is left; lower it"
+    for pattern in filter(_IN_SLASHES.fullmatch, question.patterns):
+        yield (
+            keys,
+            (
+                f"{pattern} would look for its slashes too; leave them out and put any flags in "
+                r"`flags`, or write \/ for a real slash"
+            ),
+        )
+    for name, wanted in (question.args or {}).items():
+        if isinstance(wanted, dict) and "matches" in wanted and pattern_in(wanted) is None:
+            yield (*keys, "args", name), "`matches` stands alone here; `flags` goes on the question"
     if any("\b" in pattern for pattern in question.patterns):
         yield (
             keys,

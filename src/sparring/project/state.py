@@ -11,8 +11,9 @@ def state_folder(root: Path) -> Path:
     folder = root / STATE
     try:
         folder.mkdir(exist_ok=True)
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_bytes(b"*\n")
+        ignore = folder / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:  # a full disk leaves it empty
+            ignore.write_bytes(b"*\n")
     except OSError as error:
         raise SetupError(
             f"cannot write to {folder}: {error.strerror}; history needs a writable folder"

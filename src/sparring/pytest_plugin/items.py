@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sparring.domain.card import explain_simulation
 from sparring.domain.errors import SetupError, SparringError
-from sparring.domain.outcome import exit_code_of
+from sparring.domain.outcome import exit_code_of, nothing_settled
 from sparring.domain.results import Run, SimulationResult
 from sparring.domain.wording import printable, remarks
 from sparring.history.store import History
@@ -83,7 +83,9 @@ class SimulationItem(pytest.Item):
 
     def runtest(self) -> None:
         run, result = self._run.result_of(self)
-        if exit_code_of(result, run) or not run.totals.settled:
+        if exit_code_of(result, run) or (
+            not result.quarantine and nothing_settled(run.simulations)
+        ):
             pytest.fail(self._run.explain(run, result), pytrace=False)
         if result.outcome != "passed":
             excuse = pytest.xfail if result.quarantine else pytest.skip

@@ -8,9 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
-from sparring.domain.errors import SetupError
+from sparring.domain.errors import SetupError, SparringError
 from sparring.domain.results import Run
 from sparring.history.store import History
+from sparring.project.folder import Project
 from sparring.support.files import replacing
 
 REPORTS = {"json": "json_report", "junit": "junit", "html": "html", "markdown": "markdown"}
@@ -19,12 +20,24 @@ STANDARD_OUTPUT = Path("-")
 
 def check_destinations(paths: Mapping[str, Path | None]) -> None:
     """Refuse before the run is paid for, rather than after."""
-    for kind, path in paths.items():
-        if path is None or path == STANDARD_OUTPUT:
-            continue
-        existing = next(parent for parent in path.absolute().parents if parent.exists())
-        if path.is_dir() or not existing.is_dir():
-            raise SetupError(f"--{kind} {path}: no file can be written there; choose another path")
+    given = {kind: path for kind, path in paths.items() if path is not None}
+    for kind, path in given.items():
+        if list(given.values()).count(path) > 1:
+            raise SetupError(f"--{kind} {path}: another report goes there too; give each its own")
+        if path != STANDARD_OUTPUT and (problem := _unfit(path)):
+            raise SetupError(f"--{kind} {path}: {problem}")
+
+
+def _unfit(path: Path) -> str | None:
+    if str(path).startswith("-"):
+        return "that is a flag, not a file; give the report's path first"
+    path = path.absolute()
+    if path.is_dir() or not next(parent for parent in path.parents if parent.exists()).is_dir():
+        return "no file can be written there; choose another path"
+    project = Project.nearest()
+    if (project and project.reads(path)) or (path.suffix == ".jsonl" and path.is_file()):
+        return "Sparring reads that as one of your own files; choose another path"
+    return None
 
 
 def write_reports(run: Run, history: History, paths: Mapping[str, Path | None]) -> None:
@@ -41,9 +54,14 @@ def write_report(kind: str, run: Run, history: History, out: BinaryIO) -> None:
 
 @contextmanager
 def destination(path: Path) -> Iterator[BinaryIO]:
-    if path == STANDARD_OUTPUT:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    else:
+    if path != STANDARD_OUTPUT:
         with replacing(path) as out:
             yield out
+        return
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        pass  # its reader has had enough, as `head` does
+    except OSError as error:
+        raise SparringError(f"cannot write to standard output: {error.strerror}") from None

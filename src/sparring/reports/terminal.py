@@ -84,7 +84,7 @@ class Terminal(Observer):
         if self._bar:
             self._bar.print(text)
         elif text:
-            with suppress(BrokenPipeError):  # a reader that has left must not stop the run
+            with suppress(OSError):  # a reader that has left, or a full log, must not stop the run
                 self._out.write(text)
                 self._out.flush()
 
@@ -169,6 +169,8 @@ def summary_lines(run: Run) -> Iterator[Line]:
         yield "failed", f"Failed: {one_line(', '.join(blamed), 600)}"
     verdict = run.outcome if run.status == "completed" else f"{run.outcome} ({run.status})"
     code = "" if run.status == "running" else f"; exit {exit_code(run)}"
+    if run.baseline and run.outcome == "failed" and not run.regressions:
+        verdict += ", but not clearly worse than the baseline"
     yield (
         run.outcome,
         (

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sparring.domain.errors import SetupError
 from sparring.domain.results import Run
 from sparring.history.store import History
+from sparring.runs.plan import Plan
 
 
 def find_run(history: History, given: str) -> Run:
@@ -30,6 +31,20 @@ def find_run(history: History, given: str) -> Run:
     if run.format != 1:
         raise SetupError(f"{given}: its format is {run.format}; upgrade Sparring to read it")
     return run
+
+
+def with_baseline(plan: Plan, history: History) -> tuple[Plan, Run | None]:
+    """The plan is stored for `--resume`, by which time `last` would mean the run itself."""
+    given = plan.options.baseline
+    if given is None:
+        return plan, None
+    baseline = find_run(history, given)
+    if baseline.id == plan.resumes:
+        raise SetupError(
+            f"--baseline {given} is the run that is being resumed; name an earlier one"
+        )
+    lasting = str(Path(given).absolute()) if Path(given).is_file() else baseline.id
+    return replace(plan, options=replace(plan.options, baseline=lasting)), baseline
 
 
 def gate_on(baseline: Run, run: Run) -> Run:

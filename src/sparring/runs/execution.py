@@ -9,11 +9,12 @@ from sparring.domain.results import Run, Status
 from sparring.domain.tally import Planned
 from sparring.history.store import History
 from sparring.llm.budget import Budget
-from sparring.runs.baseline import find_run, gate_on
+from sparring.runs.baseline import gate_on, with_baseline
 from sparring.runs.engines import ENGINES, Engine, Player
 from sparring.runs.ledger import Ledger
 from sparring.runs.observer import Observer
 from sparring.runs.plan import Plan
+from sparring.support.descriptors import allow_many_connections
 from sparring.support.functions import describe
 
 _CANCEL_POLL_SECONDS = 0.2
@@ -41,8 +42,8 @@ class Execution:
 
     async def play(self) -> Run:
         """Raises `SetupError` before anything is sent. Later troubles are in the `Run`."""
-        plan = self._plan
-        baseline = plan.options.baseline and find_run(self._history, plan.options.baseline)
+        allow_many_connections()
+        plan, baseline = with_baseline(self._plan, self._history)
         ledger = Ledger(plan, self._history)
         try:
             async with self._engine(plan, self._budget, self._observer.on_message) as player:

@@ -24,6 +24,8 @@ class ImportedFile:
     """Checked whole when it is made, then read again row by row, so memory stays flat."""
 
     def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_file():
+            raise SetupError(f"{path} is not a plain file; save the conversations to one first")
         self._path = path
         self.rows = 0
         # Only an export that shows some call is known not to have dropped them all.

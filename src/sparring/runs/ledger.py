@@ -28,8 +28,9 @@ class Ledger:
     def __init__(self, plan: Plan, history: History) -> None:
         self._plan, self._history = plan, history
         self.run = history.run(plan.resumes) if plan.resumes else _new_run(plan)
-        self.writer = RunWriter(history, self.run.id, plan.planned)
-        self._tallies = {planned.simulation.name: Tally(planned) for planned in plan.planned}
+        stored = plan.stored_planned
+        self.writer = RunWriter(history, self.run.id, stored)
+        self._tallies = {planned.simulation.name: Tally(planned) for planned in stored}
         self._results: dict[str, SimulationResult] = {}
         self._kept: set[tuple[str, int]] = set()
         self._in_play: Counter[str] = Counter()
@@ -134,7 +135,7 @@ def _new_run(plan: Plan) -> Run:
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", now),
         label=plan.label,
         variant=plan.options.variant,
-        planned=sum(planned.runs for planned in plan.planned),
+        planned=sum(planned.runs + planned.missing for planned in plan.planned),
         strict=plan.options.strict,
         config=plan.stored_config,
     )

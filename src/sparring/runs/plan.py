@@ -9,12 +9,15 @@ import msgspec
 from sparring.domain.base import Value
 from sparring.domain.errors import SetupError
 from sparring.domain.tally import Planned
-from sparring.project.config import LoadedConfig, load_config
-from sparring.project.documents import read_bytes, shown
+from sparring.project.config import LoadedConfig, config_to_store, load_config
+from sparring.project.documents import shown
 from sparring.project.folder import Project
 from sparring.project.selection import Selection, Target, select
 from sparring.project.simulations import Entry
 from sparring.runs.options import Options
+from sparring.support.trees import with_texts
+
+_NOT_PROSE = ("name", "path", "fingerprint", "tier", "handoff", "answer")
 
 
 class Plan(Value, frozen=True, kw_only=True):
@@ -30,17 +33,19 @@ class Plan(Value, frozen=True, kw_only=True):
     resumes: str | None = None
 
     @property
+    def stored_planned(self) -> list[Planned]:
+        """A simulation may spell out a secret, to catch an app that leaks it."""
+        secrets = self.loaded.secrets
+        if not secrets.found_in(msgspec.json.encode(self.planned).decode()):
+            return self.planned
+        return [with_texts(one, secrets.hide, but=_NOT_PROSE) for one in self.planned]
+
+    def revealed(self, stored: Planned) -> Planned:
+        return with_texts(stored, self.loaded.secrets.reveal, but=(*_NOT_PROSE, "command"))
+
+    @property
     def stored_config(self) -> dict[str, Any]:
-        """The config as written, with the text of the prompt and tool files that it names."""
-        app = self.loaded.config.app
-        tools = app and (app.assistant or app)
-        names = [tools and tools.tools_file, app and app.assistant and app.assistant.prompt_file]
-        files = {
-            name: self.loaded.secrets.hide(read_bytes(path).decode("utf-8-sig", "replace"))
-            for name in names
-            if isinstance(name, str) and (path := self.project.root / name).is_file()
-        }
-        return self.loaded.as_written | ({"files": files} if files else {})
+        return config_to_store(self.project, self.loaded)
 
 
 def make_plan(

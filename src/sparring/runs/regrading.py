@@ -5,15 +5,17 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from sparring.checks.answerers import Answerers
 from sparring.checks.grading import Grader
-from sparring.conversation.record import Played, record_trial
+from sparring.conversation.record import Played, is_cut_short, record_trial
 from sparring.domain.errors import AppError, SetupError
-from sparring.domain.results import Trial
+from sparring.domain.results import Ending, Trial
+from sparring.domain.simulation import Simulation
 from sparring.domain.tally import Planned
-from sparring.domain.transcript import OnMessage
+from sparring.domain.transcript import OnMessage, Transcript
 from sparring.domain.usage import Meter
 from sparring.history.store import History
 from sparring.llm.budget import Budget
@@ -25,6 +27,8 @@ from sparring.runs.options import Options
 from sparring.runs.plan import Plan, plan_of
 from sparring.runs.resume import entry_today
 from sparring.runs.stage import open_grading
+from sparring.support.secrets import MASK, Secrets
+from sparring.support.trees import with_texts
 
 Conversations = Mapping[str, Iterator[Played]]
 
@@ -34,50 +38,49 @@ def plan_regrade(
 ) -> tuple[Plan, Engine]:
     """`history` must stay open while the run plays."""
     run = history.run(run_id)
-    counts = {result.name: result.totals.trials for result in run.simulations}
-    problems: list[str] = []
-    stored = [one for one in history.planned(run.id) if counts[one.simulation.name]]
-    if not stored:
+    if not run.totals.trials:
         raise SetupError(f"run {run.id} has no trials to grade")
-    entries = [entry_today(project, one, problems) for one in stored]
-    notes = []
-    if unplayed := sum(result.unplayed for result in run.simulations):
-        notes.append(f"Run {run.id} left {unplayed:,} trials unplayed; only the others are graded.")
-    selection = Selection(entries, f"regrade of {run.id}", notes, problems)
-    conversations = {name: map(_as_played, history.trials(run.id, name)) for name in counts}
-    return _plan(project, selection, options, counts, conversations)
-
-
-def plan_import(project: Project, path: Path, name: str, options: Options) -> tuple[Plan, Engine]:
-    selection = select(project, [name])
-    if len(selection.entries) > 1:
-        raise SetupError(f"--simulation {name} matches several simulations; name one")
-    imported = ImportedFile(path)
-    played = (Played(at, transcript, "user done") for at, transcript in enumerate(imported))
-    names = [entry.name for entry in selection.entries]
-    selection = replace(selection, label=f"grade of {path.name}")
-    counts = dict.fromkeys(names, imported.rows)
-    return _plan(project, selection, options, counts, dict.fromkeys(names, played))
-
-
-def _plan(
-    project: Project,
-    selection: Selection,
-    options: Options,
-    counts: Mapping[str, int],
-    conversations: Conversations,
-) -> tuple[Plan, Engine]:
+    problems: list[str] = []
+    entries = [entry_today(project, one, problems) for one in history.planned(run.id)]
+    selection = Selection(entries, f"regrade of {run.id}", problems=problems)
     plan = plan_of(project, selection, replace(options, replayable=False))
-    planned = [replace(one, runs=counts[one.simulation.name]) for one in plan.planned]
+    planned, conversations = [], {}
+    for one, result in zip(plan.planned, run.simulations, strict=True):
+        today = one if one.path else plan.revealed(one)
+        planned.append(replace(today, runs=result.totals.trials, missing=result.unplayed))
+        as_played = partial(_as_played, today.simulation, plan.loaded.secrets)
+        conversations[result.name] = map(as_played, history.trials(run.id, result.name))
     return replace(plan, planned=planned), partial(_open, conversations)
 
 
-def _as_played(trial: Trial) -> Played:
+def plan_import(project: Project, path: Path, name: str, options: Options) -> tuple[Plan, Engine]:
+    selection = replace(select(project, [name]), label=f"grade of {path.name}")
+    plan = plan_of(project, selection, replace(options, replayable=False))
+    if len(plan.planned) > 1:
+        raise SetupError(f"--simulation {name} matches several simulations; name one")
+    imported = ImportedFile(path)
+    played = (Played(at, one, _imported_ending(one)) for at, one in enumerate(imported))
+    planned = replace(plan.planned[0], runs=imported.rows)
+    return replace(plan, planned=[planned]), partial(_open, {planned.simulation.name: played})
+
+
+def _imported_ending(transcript: Transcript) -> Ending:
+    """Nothing says why it ended, so it has concluded only if the app had the last word."""
+    return "script done" if transcript.turns[-1].reply is None else "user done"
+
+
+def _as_played(simulation: Simulation, secrets: Secrets, trial: Trial) -> Played:
     """The app's failure stays with the conversation. An old judge's does not."""
     of_a_question = any(finding.error == trial.error for finding in trial.findings)
     kept = trial.error if trial.ending == "error" or not of_a_question else None
-    failure = AppError(kept) if kept else None
-    return Played(trial.index, trial.as_transcript(), trial.ending, trial.cut_short, failure)
+    transcript = trial.as_transcript()
+    cut_short = trial.cut_short or is_cut_short(simulation, transcript, trial.ending)
+    if trial.redacted:  # where a secret cannot be put back, part of what was said is missing
+        transcript = with_texts(transcript, secrets.reveal)
+        cut_short |= bool(MASK.search(msgspec.json.encode(transcript).decode()))
+    return Played(
+        trial.index, transcript, trial.ending, cut_short, AppError(kept) if kept else None
+    )
 
 
 class _GradingPlayer:

@@ -44,10 +44,21 @@ def plan_resume(
         for one, entry in zip(planned, entries, strict=True)
         if entry.path and entry.fingerprint != one.fingerprint
     ]
-    plan = plan_of(project, Selection(entries, run.label, problems=problems), options, function)
+    try:
+        plan = plan_of(project, Selection(entries, run.label, problems=problems), options, function)
+    except SetupError as error:
+        if any(problem.startswith("--set") for problem in error.problems):
+            raise SetupError(
+                *error.problems, "secrets are not stored; give its --set again"
+            ) from None
+        raise
     if plan.stored_config != run.config:
         raise SetupError(f"the configuration has changed since run {run.id}, {_REFUSAL}")
     note = f"Resumed, keeping {run.totals.trials:,} finished trials."
+    planned = [
+        replace(one, simulation=entry.simulation) if entry.path else plan.revealed(one)
+        for one, entry in zip(planned, entries, strict=True)
+    ]
     return replace(plan, planned=planned, resumes=run.id, notes=[note])
 
 
@@ -57,5 +68,5 @@ def entry_today(project: Project, planned: Planned, problems: list[str]) -> Entr
         if planned.path:
             return read_simulation(project.root / planned.path, planned.simulation.name)
     except SetupError as error:
-        problems += error.problems
+        problems += [f"{problem} (that run played this file)" for problem in error.problems]
     return Entry(planned.simulation)

@@ -44,7 +44,7 @@ async def open_stage(
         stack.push_async_callback(pool.close)
         opener = TargetOpener(config, root, http, pool, stack)
         try:
-            target = await opener.open(plan.function)
+            target = await opener.open([e.simulation for e in plan.entries], plan.function)
         except SetupError as error:
             raise SetupError(*plan.loaded.located([*map(_at_its_key, error.problems)])) from None
         answerers = Answerers(config, root, pool, target.known_tools)
@@ -53,7 +53,7 @@ async def open_stage(
         if only_check:
             problems += broken_questions(plan, answerers)
         elif not problems:
-            await opener.probe(target, [entry.simulation for entry in plan.entries])
+            await opener.probe(target)
             problems += cast_models(plan, pool, answerers, target) if target.sandbox_tools else []
         # A recorder can only be asked about its tools by sending it something.
         unasked = config.app and config.app.url and (only_check or problems)

@@ -20,3 +20,12 @@ def conversations_at_once() -> int:
     with suppress(OSError):
         limit -= sum(1 for _ in Path("/dev/fd").iterdir())
     return max(1, (limit - _FOR_FILES) // 3)
+
+
+def allow_many_connections() -> None:
+    with suppress(ImportError, ValueError, OSError):  # Windows has no such limit
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_000 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -14,6 +14,7 @@ _RANDOM = re.compile(r"(?=\D*\d)\S{16,}")  # `output_key: answer` is no secret
 _URL_PASSWORD = re.compile(r"://([^/:@\s]*:([^/@\s]+))@")
 _URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
 _PERCENT = re.compile(r"%[0-9A-F]{2}")
+MASK = re.compile(r"\$\{[\w.-]+\}")
 _SHORTEST = 4  # hiding a value such as `1` would garble every number, and protect nothing
 _SHORTEST_INSIDE_WORDS = 8
 _SHORTEST_PIECE = 12
@@ -33,7 +34,9 @@ class Secrets:
 
     def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
         self._masks: dict[str, str] = {}
+        self._values: dict[str, str] = {}
         for name, value in named:
+            self._values.setdefault(f"${{{name}}}", value.strip())
             for form in _forms(value.strip()):
                 if len(form) >= _SHORTEST:
                     self._masks.setdefault(form, f"${{{name}}}")
@@ -46,6 +49,10 @@ class Secrets:
     def hide(self, text: str) -> str:
         own = _of_this_trial.get()
         return self._hide(text if own is None else own._hide(text))
+
+    def reveal(self, text: str) -> str:
+        """Put today's values back into stored text, so that it can be graded as it was said."""
+        return MASK.sub(lambda found: self._values.get(found[0], found[0]), text)
 
     def _found_in(self, text: str) -> bool:
         return any(map(text.__contains__, self._masks))

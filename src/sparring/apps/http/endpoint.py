@@ -20,7 +20,9 @@ from sparring.apps.protocols import protocol_named
 from sparring.apps.protocols.base import Protocol
 from sparring.apps.steps import Steps
 from sparring.domain.config.app import AppConfig
+from sparring.domain.errors import SetupError
 from sparring.domain.ports import Visit
+from sparring.support.text import excerpt
 
 SAYS_THE_MESSAGE = frozenset({"message", "messages"})
 
@@ -80,7 +82,7 @@ class HttpEndpoint:
         return self._template.fill(scope, body, headers)
 
     async def knock(self, visit: Visit, headers: Mapping[str, str]) -> None:
-        """Send one OPTIONS with these extra headers. Any answer will do. Raises `AppError`."""
+        """Send one OPTIONS with these extra headers. Raises `AppError` or `SetupError`."""
         scope = Scope(visit, app_issues_thread=False)
         # No step has run, so nothing is saved yet.
         names = names_in(self.config.url, self.config.headers)
@@ -92,7 +94,9 @@ class HttpEndpoint:
                 await Client(self._http, scope).open(request) as response,
             ):
                 with suppress(aiohttp.ClientError):
-                    await response.content.readany()
+                    said = await response.content.readany()
+                    if response.status == 403 and b"SPARRING_KEY" in said:
+                        raise SetupError(f"the app's recorder refused: {excerpt(said)}")
         except NETWORK_ERRORS as error:
             raise failure(request, error, self.config.timeout) from None
 

@@ -133,7 +133,7 @@ class HttpLine:
         return Reply(
             text=text,
             observed=NOTHING_OBSERVED if nothing else Observed(events, coverage),
-            handoff=selection.handoff,
+            handoff=selection.handoff if self._endpoint.selectors.handoff else None,
             latency_ms=_milliseconds(turn.seconds),
             first_token_ms=turn.first_token_ms,
         )

@@ -1,6 +1,7 @@
 """`protocol: sse`: a stream of the app's own design, as server-sent events or lines of JSON."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from sparring.apps.http.shape import likely_reply_path, shape_of
 from sparring.apps.protocols.base import ACCEPT_STREAM, Stream, app_failed
 from sparring.apps.protocols.plain import Plain
 from sparring.domain.errors import AppError
+from sparring.domain.paths import values_at
 from sparring.support.text import excerpt
 
 if TYPE_CHECKING:
@@ -120,15 +122,27 @@ def read_block(block: bytes, wants_text: bool) -> Any:
 
 
 def likely_selector(events: list[Any], sure: bool = False) -> dict[str, Any] | None:
-    """The `reply` that gathers text from the most events."""
+    """The `reply` that gathers the most text, from events that are not named as an aside."""
     votes: dict[tuple[str, str, str], int] = {}
     for event in events:
         if path := likely_reply_path(event, sure=sure):
             tags = [k for k in ("event", "type") if isinstance(event, dict) and k in event]
             vote = (path, tags[0], as_text(event[tags[0]])) if tags else (path, "", "")
             usual = likely_reply_path(event, sure=True) is not None
-            votes[vote] = votes.get(vote, 0) + (10 if usual else 1)
+            votes[vote] = votes.get(vote, 0) + (10 if usual else 1) * _length(event, path)
     if not votes:
         return None
-    path, tag, kind = max(votes, key=votes.__getitem__)
+    path, tag, kind = max(votes, key=lambda vote: (_rank(vote[2]), votes[vote]))
     return {"path": path, "where": {tag: kind}} if tag else {"path": path}
+
+
+def _length(event: Any, path: str) -> int:
+    return sum(len(text) for text in values_at(event, path) if isinstance(text, str))
+
+
+def _rank(kind: str) -> int:
+    if re.search(
+        "status|progress|think|reason|thought|tool|step|log|debug|meta|source", kind, re.I
+    ):
+        return -1
+    return 1 if re.search("token|delta|chunk", kind, re.I) else 0
