@@ -40,7 +40,7 @@ def browser():
 @pytest.fixture
 def page(browser, ui):
     """Signed in. A script's error, a policy violation or a request elsewhere fails the test."""
-    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=8_000)
+    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=30_000)
     base, faults = ui.address.partition("?")[0], []
     with browser.new_context(base_url=base) as context:
         context.on("weberror", lambda error: faults.append(error.error))

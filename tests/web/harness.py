@@ -60,5 +60,5 @@ def assert_accessible(page):
     for scheme, rules in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
         page.emulate_media(color_scheme=scheme)
         found = page.evaluate("rules => axe.run({...rules, preload: false})", rules)["violations"]
-        assert [(one["id"], one["nodes"][0]["html"]) for one in found] == [], page.url
+        assert not found, [(page.url, one["id"], one["nodes"][0]["html"]) for one in found]
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

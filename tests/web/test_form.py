@@ -126,3 +126,14 @@ def test_a_run_that_cannot_start_gives_the_form_back(client):
     response = settled(client, client.post("/form", data=form))
     assert "need the sandbox" in response.text
     assert "typed with care</textarea>" in response.text
+
+
+def test_a_misspelt_tool_is_pointed_out_as_it_is_typed(client, workspace):
+    workspace.configure({"known_tools": ["issueRefund"]})
+    form = checks(("tool", {"tool": "isueRefund"}), ("tool", {"tool": "issueRefund"}))
+    assert client.post("/form/notes", data=form).json() == {
+        "error": {},
+        "advice": {
+            "c0.tool": ["The app has no tool called 'isueRefund'; did you mean 'issueRefund'?"]
+        },
+    }

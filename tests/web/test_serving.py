@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sparring.domain.transcript import Event
 from sparring.history.store import History
 from sparring.history.writer import RunWriter
-from tests.support.loopback import one_by_one
+from tests.support.loopback import one_by_one, verdict
 from tests.support.workspace import eventually, mentions
 from tests.web.harness import client_for, ended, last_run, settled
 
@@ -80,3 +80,12 @@ def test_a_fabricated_call_and_a_doubtful_user_are_shown(client, workspace, serv
     text = client.get(f"/runs/{run.id}/trial/1/one").text
     assert "About the simulated user: it left its role" in text
     assert ">fabricated</span>" in text
+
+
+def test_a_run_that_strict_refused_is_not_green_in_history(client, workspace, server):
+    server.models["judge"] = lambda heard: dict.fromkeys(heard.items, verdict("could not tell"))
+    workspace.simulation(
+        "one", says="hi", questions=[mentions("hi"), {"ask": "ok", "answer": "no"}]
+    )
+    assert workspace.run("one", strict=True).outcome == "passed"
+    assert "</span> inconclusive</span>" in client.get("/history").text

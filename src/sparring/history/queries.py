@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from sparring.domain.results import Outcome, SimulationResult, Trial
+from sparring.domain.results import Outcome, Run, SimulationResult, Trial
 from sparring.history.database import plain_errors
 from sparring.history.store import History
 
@@ -51,6 +52,19 @@ def suite_runs(history: History) -> dict[str, list[str]]:
     for suite, run_id in _rows(history, query):
         runs.setdefault(suite, []).append(run_id)
     return runs
+
+
+def as_gated(history: History, header: Run) -> Run:
+    """A header whose outcome is not `passed` where `--baseline` or `--strict` said otherwise."""
+    if header.regressions:
+        return replace(header, outcome="failed")
+    query = (
+        f"SELECT 1 FROM results WHERE {_OF_RUN} AND json_extract(CAST(body AS TEXT), '$.untold') "
+        "AND json_extract(CAST(body AS TEXT), '$.quarantine') IS NULL LIMIT 1"
+    )
+    if header.strict and header.outcome == "passed" and _rows(history, query, header.id):
+        return replace(header, outcome="inconclusive")
+    return header
 
 
 def _rows(history: History, query: str, *parameters: Any) -> list[Any]:

@@ -45,7 +45,7 @@ def grid(
 def _keys(items: Sequence[Finding | QuestionRate]) -> list[tuple[str, str, int]]:
     """Two questions with the same wording are told apart by their order."""
     seen: Counter[tuple[str, str]] = Counter()
-    keys = []
+    keys: list[tuple[str, str, int]] = []
     for item in items:
         seen[item.kind, item.ask] += 1
         keys.append((item.kind, item.ask, seen[item.kind, item.ask]))

@@ -6,14 +6,16 @@ from contextlib import suppress
 from functools import cached_property
 
 from sparring.apps.http.placeholders import names_in
+from sparring.authoring.work import plan_without_app
 from sparring.domain.config.model import EMBEDDED, ModelConfig, ModelRef
 from sparring.domain.config.root import Config
-from sparring.domain.errors import SetupError
+from sparring.domain.errors import SetupError, did_you_mean
 from sparring.domain.simulation import Simulation
 from sparring.llm.pool import split_name
 from sparring.project.config import load_config
 from sparring.project.splicing import spelling
-from sparring.project.trees import Problem
+from sparring.project.trees import Keys, Problem
+from sparring.runs.stage import declared_tools
 from sparring.support.secrets import Secrets
 from sparring.web.site import Site
 
@@ -39,7 +41,7 @@ class Known:
     def models(self) -> set[str]:
         named = {EMBEDDED}
         for saved in self._saved:
-            named |= {item.model for item in (*saved.questions, *saved.all_criteria) if item.model}
+            named |= {model for _, model in _pinned(saved)}
         for config, secrets in self._configs:
             assistant = config.app and config.app.assistant
             refs = config.models.user, config.models.judge, config.models.tools
@@ -57,6 +59,18 @@ class Known:
                 named |= set(map(secrets.hide, listed))
         return named
 
+    def advice(self, simulation: Simulation) -> Iterator[Problem]:
+        """Tool names that the config's list lacks, where it lists them all."""
+        try:
+            declared = declared_tools(plan_without_app(self.project, None))
+        except SetupError:
+            return
+        for at, question in enumerate(simulation.questions if declared is not None else ()):
+            for tool in question.tools_named:
+                if tool not in (declared or ()):
+                    cure = did_you_mean(tool, declared or ())
+                    yield ("questions", at), f"the app has no tool called {tool!r}; {cure}"
+
     def model_problem(self, typed: str, base_url: str | None = None) -> str | None:
         if typed in self.models:
             return None
@@ -73,11 +87,9 @@ class Known:
         for at, question in enumerate(simulation.questions):
             if question.fn and question.fn not in self.functions:
                 yield ("questions", at, "fn"), f"no saved simulation uses this function; {_BY_FILE}"
-        pinned = ("questions", simulation.questions), ("criteria", simulation.all_criteria)
-        for key, items in pinned:
-            for at, item in enumerate(items):
-                if item and item.model and (problem := self.model_problem(item.model)):
-                    yield (key, at, "model"), problem
+        for keys, model in _pinned(simulation):
+            if problem := self.model_problem(model):
+                yield keys, problem
         for key in self._keys_in_hosts() & simulation.data.keys():
             values = {spelling(saved.data[key]) for saved in self._saved if key in saved.data}
             if spelling(simulation.data[key]) not in values:
@@ -86,10 +98,20 @@ class Known:
 
     def _keys_in_hosts(self) -> set[str]:
         apps = [config.app for config, _ in self._configs if config.app]
-        urls = [part.url for app in apps for part in (app, *app.setup, *app.teardown) if part.url]
+        steps = [step for app in apps for step in (*app.setup, *app.teardown)]
+        urls = filter(None, [*(app.url for app in apps), *(step.url for step in steps)])
         hosts = ["/".join(url.partition("?")[0].split("/")[:3]) for url in urls if url[0] != "/"]
         return {n.split(".")[1] for host in hosts for n in names_in(host) if n.startswith("data.")}
 
 
 def name_of(ref: ModelRef) -> str:
     return ref if isinstance(ref, str) else ref.name
+
+
+def _pinned(simulation: Simulation) -> Iterator[tuple[Keys, str]]:
+    for at, question in enumerate(simulation.questions):
+        if question.model:
+            yield ("questions", at, "model"), question.model
+    for at, criterion in enumerate(simulation.all_criteria):
+        if criterion.model:
+            yield ("criteria", at, "model"), criterion.model

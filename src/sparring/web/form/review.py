@@ -54,7 +54,7 @@ def review(draft: Draft, known: Known) -> Review:
         message = _in_form_words(keys, message, at is not None and draft.is_blank(name))
         if message not in found.errors.get(name, ()):
             found.add(name, message)
-    for keys, message in advise(whole):
+    for keys, message in (*advise(whole), *known.advice(whole)):
         advice = message.rpartition('": ')[2]
         for key, words in _ADVICE_IN_FORM_WORDS.items():
             advice = advice.replace(key, words)

@@ -4,15 +4,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from sparring.authoring.work import plan_without_app
 from sparring.domain.config.model import ModelRef
 from sparring.domain.errors import SetupError
 from sparring.project.config import load_config
 from sparring.project.environment import REFERENCE
 from sparring.project.folder import Project
 from sparring.project.overlays import nested, overlay
-from sparring.project.selection import Selection
 from sparring.runs.options import Options
-from sparring.runs.plan import plan_of
 from sparring.web.form.draft import Draft
 from sparring.web.form.fields import Field
 from sparring.web.form.known import Known
@@ -36,7 +35,7 @@ class Tryout:
     @classmethod
     def of(cls, project: Project, variants: list[str]) -> "Tryout":
         with suppress(SetupError):
-            config = plan_of(project, Selection([], ""), Options(replayable=False)).stored_config
+            config = plan_without_app(project, None).stored_config
             if (assistant := (config.get("app") or {}).get("assistant")) is not None:
                 written = str(assistant.get("prompt") or "")
                 prompt = config.get("files", {}).get(assistant.get("prompt_file"), written)

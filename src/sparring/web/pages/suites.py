@@ -61,7 +61,8 @@ def suites(site: TheSite, page: PageNumber = 1) -> Response:
     with site.history() as history:
         runs = queries.suite_runs(history)
         for one in listed:
-            one.last = history.header(runs[one.name][0]) if one.name in runs else None
+            if one.name in runs:
+                one.last = queries.as_gated(history, history.header(runs[one.name][0]))
     return site.page("suites.html", listed=listed, page=shown, any_saved=project.simulation_paths)
 
 
