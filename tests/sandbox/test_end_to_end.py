@@ -160,3 +160,22 @@ def test_an_app_that_ignores_its_mcp_address_has_not_been_watched(project):
     finding = run["simulations"][0]["trials"][0]["findings"][0]
     assert (run["outcome"], finding["answer"]) == ("inconclusive", "could not tell")
     assert "{{mcp_url}}" in finding["why"]
+
+
+def test_a_sandbox_that_the_app_never_entered_passes_nothing(project):
+    project.configure(MCP_APP, MODELS)
+    trial = project.trial(says="hello", world=["A fact"], questions=[mentions("hello")])
+    assert trial.outcome == "error" and "was not enforced" in trial.error
+
+
+@pytest.mark.parametrize(
+    ("app", "keys"),
+    [({"known_tools": ["get_stock"]}, {}), ({}, {"tools": {"allow": ["get_stock"]}})],
+)
+def test_names_alone_are_enough_for_an_mcp_address(project, server, app, keys):
+    server.app, server.models["tools"] = mcp_app, lambda heard: {"units": 41}
+    project.configure(MCP_APP | {"tools": []} | app, MODELS)
+    assert (
+        project.trial(says="get_stock", questions=[CALLED, mentions("41")], **keys).outcome
+        == "passed"
+    )

@@ -64,13 +64,15 @@ class Target:
         if gate and not self.enforces_through_watchers:
             watchers = [_Onlooker(watcher) for watcher in watchers]
         async with AsyncExitStack() as stack:
-            mcp_url = None
+            address = mcp_url = None
             if self.mcp_host and gate:
                 address = stack.enter_context(self.mcp_host.serve(gate))
                 mcp_url, watchers = address.url, [address.watcher, *watchers]
             visit = new_visit(meter, simulation, gate, mcp_url)
             line = await stack.enter_async_context(self.endpoint.connect(visit))
             yield Connection(line, watchers, gate)
+            if address and simulation.sandboxed and not self.enforces_through_watchers:
+                address.check_used()
 
     def _gate(self, simulation: Simulation, meter: Meter) -> ToolGate | None:
         if not self.sandboxes(simulation):

@@ -35,8 +35,9 @@ _CHOOSING = ("runs", "suite", "standard", "full")
 def command(before: str, after: str, names: tuple[str, ...], **given: Any) -> int:
     """Say whether B is better or worse than A: run IDs, --json files or variants.
 
-    A variant (`default` for none) stands for its latest completed run with today's config. With names, a tier, a suite
-    or --runs, that run must have played the same. A variant with no such run is played first.
+    A variant (`default` for none) stands for its latest completed run with today's config. With
+    names, a tier, a suite or --runs, that run must have played the same. A variant with no such run
+    is played first.
     """
     check_destinations({"json": given["json"]})
     # Both are found before either is played, which would change what `last` means.

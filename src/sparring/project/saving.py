@@ -1,6 +1,5 @@
 """Write simulation and suite files: whole or not at all, and never outside their folder."""
 
-import io
 import json
 import re
 from pathlib import Path
@@ -55,11 +54,6 @@ def write_tree(path: Path, tree: Any, comment: str = "") -> None:
 
 
 def as_yaml(tree: Any) -> str:
-    from ruamel.yaml import YAML
+    from sparring.project.yaml_text import block
 
-    writer = YAML()
-    writer.indent(mapping=2, sequence=4, offset=2)
-    writer.width = 4096
-    out = io.StringIO()
-    writer.dump(tree, out)
-    return out.getvalue()
+    return f"{block(tree)}\n"

@@ -46,7 +46,7 @@ def select(
         try:
             if isinstance(target, Simulation):
                 loose.append(checked_simulation(target, f"simulation-{at + 1}"))
-            elif found := _matching(project, str(target)) or _under(project, Path(target)):
+            elif found := matching(project, str(target)) or _under(project, Path(target)):
                 names += found
             else:
                 loose.append(_outside(project, Path(target)))
@@ -66,7 +66,7 @@ def selection_of(entries: list[Entry]) -> Selection:
 def suite_members(project: Project, suite: str, problems: list[str]) -> list[str]:
     names = []
     for at, pattern in enumerate(project.suite(suite).simulations):
-        found = _matching(project, pattern) or _under(project, project.root / pattern)
+        found = matching(project, pattern) or _under(project, project.root / pattern)
         if not found:
             problems.append(
                 f"{place(project.suite_paths[suite], ('simulations', at))}: {pattern!r} matches "
@@ -76,7 +76,7 @@ def suite_members(project: Project, suite: str, problems: list[str]) -> list[str
     return list(dict.fromkeys(names))
 
 
-def _matching(project: Project, pattern: str) -> list[str]:
+def matching(project: Project, pattern: str) -> list[str]:
     """The simulations that a name, a glob or a folder's name stands for."""
     pattern = unicodedata.normalize("NFC", pattern)
     names = project.simulation_paths

@@ -19,6 +19,9 @@ from sparring.sandbox.ledger import Change, Ledger, change_schema
 from sparring.sandbox.schemas import Schema, check_schema, misfit, nested
 from sparring.trace.values import plain
 
+_ANY_RESULT = {"type": ["object", "array", "string", "number", "boolean"]}
+_ENVELOPE = {"result", "error", "changed"}
+
 
 class Fabricated(Value, frozen=True):
     result: Any
@@ -88,7 +91,7 @@ def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
     if effect != "read":
         fewest = int(embedded and effect == "write")
         success["changed"] = {"type": "array", "items": change_schema(args), "minItems": fewest}
-    success["result"] = with_sums(output) if embedded else output
+    success["result"] = with_sums(output) if embedded else output or _ANY_RESULT
     error = {"type": "string", "minLength": 1} if embedded else {"type": ["string", "null"]}
     schema: Schema = strict_object(error=error, **success) | {"required": []}
     if embedded:  # hosted providers refuse an `anyOf` at the top
@@ -100,6 +103,8 @@ def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
 
 def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
     answer = plain(answer)  # NaN and endless nesting could not be sent on
+    if isinstance(answer, dict) and answer and not _ENVELOPE & answer.keys():
+        answer = {"result": answer}  # a server that ignores a loose schema gives the result bare
     if not isinstance(answer, dict) or not (answer.get("error") or "result" in answer):
         raise UnreadableError('it has neither a "result" nor an "error"')
     if error := answer.get("error"):

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, Any
 
+from sparring.domain.errors import AppError
 from sparring.domain.ports import ToolGate
 from sparring.domain.transcript import Coverage, Event, Observed
 from sparring.sandbox.toolbox import Toolbox
@@ -38,6 +39,11 @@ class TrialAddress:
 
     def greet(self) -> None:
         self._connected = True
+
+    def check_used(self) -> None:
+        """An app that never came here may have used real tools of its own."""
+        if not self._connected:
+            raise AppError(f"the sandbox was not enforced: {_NEVER_CONNECTED}")
 
     async def call(self, name: str, args: dict[str, Any]) -> Event:
         self.greet()

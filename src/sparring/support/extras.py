@@ -7,7 +7,7 @@ from sparring.domain.errors import SetupError
 MODULES = {
     "local": ("torch", "transformers", "llguidance", "psutil"),
     "providers": ("pydantic_ai",),
-    "ui": ("fastapi", "uvicorn", "python_multipart"),
+    "ui": ("fastapi", "uvicorn"),
     "mcp": ("mcp",),
     "temporal": ("temporalio",),
 }

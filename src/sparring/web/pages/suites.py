@@ -20,7 +20,7 @@ from sparring.project.editing import (
 )
 from sparring.project.folder import Project
 from sparring.project.saving import new_path
-from sparring.project.selection import _matching, suite_members
+from sparring.project.selection import matching, suite_members
 from sparring.web import addresses
 from sparring.web.form.draft import Draft
 from sparring.web.form.fields import Field
@@ -115,7 +115,7 @@ def submit(site: TheSite, posted: Posted) -> Response:
     patterns = [line.strip() for line in draft.text("patterns").splitlines() if line.strip()]
     members = list(dict.fromkeys([*draft.typed.get("members", ()), *patterns]))
     for member in members:
-        if not _matching(project, member):
+        if not matching(project, member):
             found.add(
                 "patterns" if member in patterns else "members", f"“{member}” matches nothing"
             )
