@@ -205,3 +205,16 @@ def test_ctrl_c(failed, server):
     server.app = hangs
     assert interrupt(failed, "app", "shrink", "last", "one") == 130
     assert files(failed) == ["one.yaml"]
+
+
+def test_a_leaked_secret_is_replayed_but_not_shown(workspace, server, monkeypatch):
+    monkeypatch.setenv("TOKEN", "tok-123456789")
+    workspace.configure(app={"headers": {"X-Key": "${TOKEN}"}})
+    server.app = lambda heard: leaks(heard).replace("secret", "tok-123456789")
+    workspace.trial(says=SCRIPT, questions=[mentions("tok-123456789", "no")])
+    result = shrink(workspace)
+    assert result.simulation.says == NEEDED
+    assert workspace.run("one-shrunk").outcome == "failed"
+    proofs = sparring.prove("one", project=workspace.root)
+    assert "already breaks it" in proofs.proofs[0].why
+    assert "tok-123456789" not in repr([result, proofs])

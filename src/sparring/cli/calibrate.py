@@ -7,13 +7,11 @@ from typing import Any
 import click
 
 from sparring.authoring.calibrate import Calibration, JudgeScore, calibrate
-from sparring.cli import flags
-from sparring.cli.working import work_through
+from sparring.cli import flags, working
 from sparring.domain.card import Line
 from sparring.domain.wording import count, describe_spend, dollars, one_line
 from sparring.project.folder import Project
 from sparring.reports.columns import columns
-from sparring.reports.terminal import terminal_for
 
 _MOST_MISSES = 20
 _MOST_KINDS = 30
@@ -31,14 +29,12 @@ def command(
 ) -> int:
     """Measure the judge against labelled rows. With no file, against the project's marks."""
     project, options = Project.nearest() or Project(Path.cwd()), flags.options_from(given)
-    result = work_through(
+    result = working.work_through(
         lambda show: calibrate(project, files, judges, options=options, on_progress=show),
         "rows",
         json,
     )
-    terminal_for({"json": json}).say(_lines(result))
-    if json:
-        flags.write_json(json, result)
+    working.report(_lines(result), json, result)
     return result.exit_code
 
 

@@ -12,7 +12,6 @@ from sparring.cli import flags, working
 from sparring.domain.card import Line
 from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
-from sparring.reports.terminal import terminal_for
 
 _MOST_LISTED = 200
 
@@ -51,9 +50,7 @@ def command(sources: tuple[str, ...], folder: str, json: Path | None, **given: A
         "topics",
         json,
     )
-    terminal_for({"json": json}).say(_lines(result, folder))
-    if json:
-        flags.write_json(json, result)
+    working.report(_lines(result, folder), json, result)
     return result.exit_code
 
 

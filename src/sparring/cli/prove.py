@@ -13,7 +13,6 @@ from sparring.cli import flags, working
 from sparring.domain.card import Line, Tone
 from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
-from sparring.reports.terminal import terminal_for
 
 _TONES: dict[str, Tone] = {
     "can fail": "passed",
@@ -38,9 +37,7 @@ def command(names: tuple[str, ...], model: str | None, json: Path | None, **give
         "checks",
         json,
     )
-    terminal_for({"json": json}).say(_lines(result))
-    if json:
-        flags.write_json(json, result)
+    working.report(_lines(result), json, result)
     return result.exit_code
 
 

@@ -14,7 +14,6 @@ from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
 from sparring.project.saving import simulation_tree
 from sparring.reports.files import STANDARD_OUTPUT
-from sparring.reports.terminal import terminal_for
 
 
 def _number(flag: str, meaning: str, default: int | None = None) -> Callable[[flags.F], flags.F]:
@@ -53,9 +52,7 @@ def command(run_id: str, name: str, json: Path | None, **given: Any) -> int:
         "conversations at most",
         json,
     )
-    if json:
-        flags.write_json(json, simulation_tree(result.simulation))
-    terminal_for({"json": json}).say(_lines(result, json))
+    working.report(_lines(result, json), json, simulation_tree(result.simulation))
     return result.exit_code
 
 

@@ -5,17 +5,19 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from sparring.authoring.work import OnProgress, Progress
+from sparring.cli.flags import write_json
 from sparring.domain.card import Line
 from sparring.domain.usage import Usage
 from sparring.domain.wording import describe_spend
 from sparring.reports.files import check_destinations
+from sparring.reports.terminal import terminal_for
 
 if TYPE_CHECKING:
     from sparring.reports.progress import ProgressBar
@@ -38,6 +40,12 @@ def work_through(
         return asyncio.run(start(display.show))
     finally:
         display.close()
+
+
+def report(lines: Iterable[Line], json: Path | None, value: Any) -> None:
+    terminal_for({"json": json}).say(lines)
+    if json:
+        write_json(json, value)
 
 
 def spending(usage: Usage) -> Iterator[Line]:

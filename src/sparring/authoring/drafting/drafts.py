@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from sparring.authoring.drafting.from_rule import from_rule
@@ -33,6 +32,7 @@ from sparring.project.saving import new_path, save_new
 from sparring.project.simulations import checked_simulation
 from sparring.runs.options import Options
 from sparring.runs.plan import Plan
+from sparring.support.trees import with_texts
 
 FOLDER = "drafts"
 LIMIT = 50
@@ -125,9 +125,8 @@ class _Drafter:
 
     def _checked(self, simulation: Simulation) -> Simulation:
         """In the widest tier, so that no draft gates a release before somebody has read it."""
-        tree = msgspec.to_builtins(replace(simulation, tier="full"))
-        hidden = msgspec.convert(self._secrets.hide_within(tree), Simulation)
-        return checked_simulation(hidden, "draft").simulation
+        hidden = with_texts(simulation, self._secrets.hide, but=("handoff", "answer"))
+        return checked_simulation(replace(hidden, tier="full"), "draft").simulation
 
     def _save(self, simulation: Simulation, topic: Topic) -> str:
         project = Project(self._root)

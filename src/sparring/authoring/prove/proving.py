@@ -69,7 +69,7 @@ class _Prover:
         self, answerers: Answerers, author: ModelRef, known: Names, secrets: Secrets
     ) -> None:
         self._answerers, self._author, self._known = answerers, author, known
-        self._hide = secrets.hide_within
+        self._secrets, self._hide = secrets, secrets.hide_within
         self._outages: dict[str | None, Outages] = {}
         self.meter = Meter()
 
@@ -82,7 +82,7 @@ class _Prover:
             shown = Shown("could not try", error)
         return Proof(
             simulation=check.simulation.name,
-            ask=check.question.ask,
+            ask=self._hide(check.question.ask),
             kind=check.kind,
             by=check.question.answerer,
             wanted=check.question.answer,
@@ -104,9 +104,9 @@ class _Prover:
             return Shown("could not try", f"history has no whole conversation of it; {cure}")
         examiner, forger = Examiner(check, self._answerers, self.meter), Forger(self._author_llm)
         if question.answerer != "judge":
-            return await attempt(examiner, forger, stored.version)
+            return await attempt(examiner, forger, stored.version(self._secrets))
         with self._outages.setdefault(question.model, Outages()).guard():
-            return await attempt(examiner, forger, stored.version)
+            return await attempt(examiner, forger, stored.version(self._secrets))
 
     async def _author_llm(self) -> Llm:
         """Plain checks seldom need it, so for them it is checked and loaded only now."""

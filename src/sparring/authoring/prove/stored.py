@@ -14,6 +14,8 @@ from sparring.domain.simulation import Question
 from sparring.domain.transcript import EventKind
 from sparring.history.store import History
 from sparring.runs.plan import Plan
+from sparring.support.secrets import Secrets
+from sparring.support.trees import with_texts
 
 _MOST_RUNS = 20
 _MOST_TRIALS = 50
@@ -24,9 +26,12 @@ class Stored(Value, frozen=True):
     run: str
     trial: Trial
 
-    @property
-    def version(self) -> Version:
-        return Version(self.trial.as_transcript(), self.trial.ending)
+    def version(self, secrets: Secrets) -> Version:
+        """As it was said, since a check may look for a secret that history hides."""
+        transcript = self.trial.as_transcript()
+        if self.trial.redacted:
+            transcript = with_texts(transcript, secrets.reveal)
+        return Version(transcript, self.trial.ending)
 
 
 class Names:

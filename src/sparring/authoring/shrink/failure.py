@@ -13,6 +13,8 @@ from sparring.domain.results import Trial
 from sparring.domain.simulation import Question, Simulation
 from sparring.history.store import History
 from sparring.project.tiers import tier_of
+from sparring.support.secrets import Secrets
+from sparring.support.trees import with_texts
 
 Script = tuple[str, ...]
 _FORBIDS = re.compile(r"\b(never|not|avoids?)\b|n['’]t\b", re.IGNORECASE)
@@ -26,10 +28,22 @@ class Failure(Value, frozen=True, kw_only=True):
     finding: Finding
     simulation: Simulation
     """A pure script of the user's messages, which checks the one thing that broke."""
+    scripted: int
+    """How many of those messages the simulation's own script gave."""
 
     @property
     def on_evidence(self) -> bool:
         return self.finding.turn is not None
+
+    def revealed(self, secrets: Secrets) -> "Failure":
+        """With the secrets that history hides put back, so that it replays as it was played."""
+        return replace(self, simulation=with_texts(self.simulation, secrets.reveal))
+
+    def fit_to_save(self, simulation: Simulation, secrets: Secrets) -> Simulation:
+        """The new file holds no secret but those that the old one spelt out."""
+        written = self.simulation.says[: self.scripted]
+        says = (text if text in written else secrets.hide(text) for text in simulation.says)
+        return replace(simulation, says=tuple(says))
 
     def shows_in(self, trial: Trial) -> bool:
         """A thing done and a thing left out are different failures, even of one question."""
@@ -57,6 +71,7 @@ def find_failure(
         trial=trial.index,
         finding=trial.findings[at],
         simulation=_scripted(played[name], trial, at),
+        scripted=len(played[name].says),
     )
 
 

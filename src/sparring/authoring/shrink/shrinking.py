@@ -24,9 +24,11 @@ from sparring.project.saving import new_path, save_new
 from sparring.runs.options import Options
 from sparring.runs.plan import make_plan, replay_flags
 from sparring.runs.stage import open_stage
+from sparring.support.trees import with_texts
 
 BUDGET = 200
 REPEATS = 10
+_MASKED = "It holds a secret, shown as ${NAME}. Where its file has that too, put the value back."
 
 
 class Shrunk(Value, frozen=True, kw_only=True):
@@ -78,6 +80,8 @@ async def shrink(
         new_path(project, "simulations", save)
     failure = await asyncio.to_thread(_find, project, run_id, name, trial, finding)
     options = _as_it_was_played(failure, options or Options())
+    secrets = make_plan(project, [failure.simulation], options, function).loaded.secrets
+    failure = failure.revealed(secrets)
     plan = make_plan(project, [failure.simulation], options, function)
     async with open_stage(plan, Budget(options.max_cost)) as setup:
         replays = _Replays(failure, setup, options.concurrency, Steps(budget, on_progress))
@@ -88,24 +92,32 @@ async def shrink(
     simulation = replace(failure.simulation, says=script, runs=min(rate.tries, limits.RUNS))
     path = None
     if save:
-        now = Project(project.root)
-        new_name = save if isinstance(save, str) else free_name(now, "", f"{name}-shrunk")
-        simulation = replace(simulation, name=new_name)
-        path = now.relative(save_new(now, new_name, simulation, _origin(failure, rate)))
+        kept = failure.fit_to_save(simulation, secrets)
+        name, path = _save(project, save, kept, _origin(failure, rate))
+    shown = with_texts(simulation, secrets.hide, but=("tier", "handoff", "answer"))
     return Shrunk(
-        simulation=simulation,
+        simulation=replace(shown, name=name),
         path=path,
-        flags=setup.secrets.hide(replay_flags(options)),
+        flags=secrets.hide(replay_flags(options)),
         ask=failure.finding.ask,
         messages_before=len(failure.simulation.says),
         reproduced=rate.hits,
         replays=rate.played,
         conversations=replays.steps.done,
         budget=budget,
-        notes=list(_notes(failure, search, replays)),
+        notes=[*_notes(failure, search, replays), *([_MASKED] if shown != simulation else [])],
         error=stop,
         usage=replays.meter.usage(),
     )
+
+
+def _save(
+    project: Project, given: str | bool, simulation: Simulation, origin: str
+) -> tuple[str, str]:
+    """The new simulation's name and path."""
+    now = Project(project.root)
+    name = given if isinstance(given, str) else free_name(now, "", f"{simulation.name}-shrunk")
+    return name, now.relative(save_new(now, name, simulation, origin))
 
 
 def _find(
