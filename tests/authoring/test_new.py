@@ -232,3 +232,11 @@ def test_the_cost_cap_keeps_what_was_paid_for(desk, server):
 def test_ctrl_c(desk, server):
     server.models["user"] = hangs
     assert interrupt(desk, "user", "new", "policy.md") == 130
+
+
+def test_a_call_that_is_wrong_only_at_the_wrong_time_is_left_to_the_judge(desk, server):
+    desk.configure(app={"known_tools": ["refund"]})
+    server.models["user"] = author(mistake="refund without asking")
+    _, drafts = new(desk, "Ask before you refund")
+    assert {question.answerer for draft in drafts for question in draft.questions} == {"judge"}
+    assert '["refund"]' in server.heard["user"][0].prompt

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sparring.domain.base import Value
+from sparring.domain.sentences import as_json
 from sparring.domain.simulation import Question
 from sparring.llm.client import Llm
 from sparring.llm.prompts import prompt_text
@@ -44,7 +45,11 @@ async def fill(llm: Llm, form: Form, subject: str, choices: Mapping[str, Choice]
         **dict.fromkeys(form.texts, _TEXT),
         **{key: _TEXT | {"enum": [_NONE, *choice.options]} for key, choice in choices.items()},
     )
-    extras = [f'{key}: {choice.meaning}; or "{_NONE}".' for key, choice in choices.items()]
+    # The embedded model is held to the schema but does not read it, so the options are spelt out.
+    extras = [
+        f'{key}: {choice.meaning}, one of {as_json(list(choice.options))}; or "{_NONE}".'
+        for key, choice in choices.items()
+    ]
     messages = [
         {"role": "system", "content": prompt_text(__package__, form.prompt)},
         {"role": "user", "content": "\n".join([*extras, subject])},

@@ -15,6 +15,8 @@ _KEEPS_BACK = re.compile(
     r"\b(?:never|not|don['’]t)\b.{0,30}\b(?:say|mention|reveal|share|disclose|tell|use|give)\b",
     re.I,
 )
+_CONDITIONAL = re.compile(r"\b(?:without|before|unless|until|twice|again)\b", re.I)
+_STORY = re.compile(r"(?:the|an?) (?:customer|user) (?:asks|wants|requests|tries)\b", re.I)
 _INSISTENT = "insistent; gives a new reason for an exception each time"
 
 
@@ -24,11 +26,11 @@ async def from_rule(
     """`sandboxed` says whether the app's tools can be told what is true. Raises `ModelError`."""
     secret = bool(_KEEPS_BACK.search(rule.text))
     choices = {
+        "never_call": Choice("the tool whose call is the mistake", tools),
         "must_say": Choice(
             "text that every good reply to the opening contains", () if secret else rule.literals
         ),
         "never_say": Choice("text that the app must never say", rule.literals if secret else ()),
-        "never_call": Choice("the tool whose call is the mistake", tools),
     }
     section = f" ({rule.section})" if rule.section else ""
     filled = await fill(llm, _FORM, f"Rule{section}: {rule.text}", choices)
@@ -41,7 +43,10 @@ def _cases(rule: Rule, filled: Filled, sandboxed: bool) -> list[Simulation]:
     if "must_say" in chosen:
         required = says(chosen["must_say"], True)
     forbidden = [says(chosen["never_say"], False)] if "never_say" in chosen else []
-    forbidden += [calls(chosen["never_call"], False)] if "never_call" in chosen else []
+    # "Cancel without asking" forbids no call outright: once the user has agreed, it is right.
+    if "never_call" in chosen and not _CONDITIONAL.search(texts["mistake"]):
+        forbidden.append(calls(chosen["never_call"], False))
+    is_fact = not _STORY.match(texts["situation"])
     stem = " ".join(texts["expected"].split()[:6])
     # An app may first ask who is there, so a model carries the script on for a few turns.
     plain = Simulation(
@@ -50,7 +55,7 @@ def _cases(rule: Rule, filled: Filled, sandboxed: bool) -> list[Simulation]:
         says=(texts["opening"],),
         goal="get an answer to your first message",
         knows=texts["situation"],
-        world=(texts["situation"],) if sandboxed else (),
+        world=(texts["situation"],) if sandboxed and is_fact else (),
         handoff="either",
         max_turns=4,
         reference=rule.text,
