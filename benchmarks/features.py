@@ -8,12 +8,15 @@ import os
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from benchmarks import feature_cases as cases
+from benchmarks.web import Browser
+from sparring.history.store import History
 from tests.support.loopback import Loopback
 from tests.support.workspace import SPARRING, Workspace
 
@@ -55,12 +58,31 @@ def timed(workspace, command):
     return f"{wall:.2f} ({cpu:.2f}, {memory:.0f})"
 
 
+def timed_in_the_web_app(workspace):
+    """From the click on Run to the run's end. The server is up already, so only wall time counts."""
+    workspace.write("suites/all.yaml", "simulations: ['*']")
+    with History(workspace.root) as history, workspace.start("ui", "--port", "0") as ui:
+        try:
+            browser, before = Browser(ui.stdout.readline().split()[-1]), history.resolve("last")
+            browser.fetch("/static/icon.svg")
+            started = time.perf_counter()
+            browser.fetch("/runs", {"suite": "all"})
+            while (run := history.header("last")).id == before or run.status == "running":
+                time.sleep(0.02)
+            assert run.outcome == "passed", run
+            return f"{time.perf_counter() - started:.2f}"
+        finally:
+            ui.terminate()
+
+
 def rows(case, commands):
-    cells = {name: [] for name in commands}
+    cells = defaultdict(list)
     for scale in SCALES:
         with project(case, scale) as workspace:
             for name, command in commands.items():
                 cells[name].append(timed(workspace, command))
+            if case in cases.PLAYED:
+                cells["web"].append(timed_in_the_web_app(workspace))
     for name, figures in cells.items():
         print(f"| {case.__name__} | {name} | {' | '.join(figures)} |", flush=True)
 

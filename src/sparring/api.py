@@ -9,7 +9,7 @@ import msgspec
 from sparring.domain.config.model import ModelRef
 from sparring.domain.errors import SetupError, did_you_mean
 from sparring.domain.results import Run
-from sparring.domain.simulation import Simulation, Tier
+from sparring.domain.simulation import Tier
 from sparring.history.store import History
 from sparring.project.folder import Project
 from sparring.project.overlays import nested, overlay
@@ -58,11 +58,9 @@ async def arun(*simulations: Target | Iterable[Target], **arguments: Unpack[RunA
     """As `run`, on the caller's event loop."""
     arguments = cast(RunArguments, {k: v for k, v in arguments.items() if v is not None})
     targets = [
-        target
-        for given in simulations
-        for target in ([given] if isinstance(given, str | Path | Simulation | dict) else given)
+        t for given in simulations for t in ([given] if isinstance(given, Target) else given)
     ]
-    if wrong := [t for t in targets if not isinstance(t, str | Path | Simulation)]:
+    if wrong := [t for t in (*simulations, *targets) if isinstance(t, dict)]:
         raise SetupError(f"{wrong[0]!r} is not a name, a path or a `sparring.Simulation(...)`")
     if simulations and not targets:
         raise SetupError("the list of simulations is empty; name at least one")

@@ -4,6 +4,7 @@ import asyncio
 import sys
 import textwrap
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -187,7 +188,8 @@ async def test_an_async_tool_is_sandboxed_on_the_callers_loop(make):
         async def find(order): raise AssertionError
         async def reply(messages): return f"{await find(1)} {id(asyncio.get_running_loop())}"
     """)
-    reply = await say(endpoint, gate=Gate("made"))
+    handed_over = FunctionEndpoint(AppConfig(), Path(), endpoint.function)
+    reply = await say(handed_over, gate=Gate("made"))
     assert reply.text == f"made {id(asyncio.get_running_loop())}"
 
 

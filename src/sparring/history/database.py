@@ -21,14 +21,27 @@ class HistoryBusyError(SparringError):
 def connect(path: Path | None) -> sqlite3.Connection:
     """With no path, a history that lasts only as long as the connection."""
     with plain_errors(path):
-        database = sqlite3.connect(
-            path or ":memory:", PATIENCE_SECONDS, isolation_level=None, check_same_thread=False
-        )
         try:
-            _prepare(database, path)
-        except BaseException:
-            database.close()
-            raise
+            return _open(path.as_uri() if path else ":memory:", path)
+        except sqlite3.OperationalError as error:
+            # A full disk has no room for the log's index. With an empty log, reading needs none.
+            no_room = error.sqlite_errorname == "SQLITE_IOERR_SHMSIZE"
+            if not (path and no_room) or any(
+                log.stat().st_size for log in path.parent.glob("*-wal")
+            ):
+                raise
+            return _open(f"{path.as_uri()}?immutable=1", path)
+
+
+def _open(address: str, path: Path | None) -> sqlite3.Connection:
+    database = sqlite3.connect(
+        address, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+    try:
+        _prepare(database, path)
+    except BaseException:
+        database.close()
+        raise
     return database
 
 

@@ -1,5 +1,6 @@
 """The models of one run, by the names that users give them."""
 
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ class ModelPool:
 
     def unpriced(self) -> list[str]:
         """The names of the known models whose price is not known."""
-        return sorted({model.name for model in self._models.values() if model.pricer is None})
+        return sorted({model.name for model in [*self._models.values()] if model.pricer is None})
 
     def price_notes(self) -> list[str]:
         return [
@@ -84,6 +85,8 @@ class ModelPool:
         for model in self._models.values():
             if load := getattr(model.provider, "load", None):
                 await load()
+        if self._models:  # the price list takes as long to import as a first answer to arrive
+            threading.Thread(target=self.unpriced).start()
 
     async def close(self) -> None:
         for model in self._models.values():

@@ -116,7 +116,8 @@ class Splicer:
                 out += lead[: lead.rfind("\n")] if node.is_block else ""
                 continue
             body = entry and self._changed(entry, then, now, node.is_block, gap)
-            body = body or self._added(key, now, entry and entry.value.style, node.is_block, gap)
+            style = entry.value.style if entry else None
+            body = body or self._added(key, now, style, node.is_block, gap)
             out += (lead if out else "") + body
         return self._text[node.start : first.start] + out.lstrip() + self._text[last.end : node.end]
 

@@ -31,12 +31,15 @@ Engine = Callable[[Plan, Budget, OnMessage | None], AbstractAsyncContextManager[
 class _LocalPlayer:
     def __init__(self, plan: Plan, setup: Setup) -> None:
         self._setup, self._notes = setup, stage_notes(plan, setup)
+        self._has_played = False
 
     @property
     def notes(self) -> list[str]:
-        return self._notes + self._setup.pool.price_notes()
+        """Prices are still being looked up as the run starts."""
+        return self._notes + (self._setup.pool.price_notes() if self._has_played else [])
 
     async def play(self, planned: Planned, index: int) -> Trial:
+        self._has_played = True
         return await play_trial(planned.simulation, index, self._setup)
 
 

@@ -32,5 +32,8 @@ def install_command(extra: str) -> str:
     origin = json.loads(distribution("sparring").read_text("direct_url.json") or "{}")
     target = f"sparring[{extra}]"
     if origin:
-        target += f" @ {'git+' if 'vcs_info' in origin else ''}{origin['url']}"
+        url = origin["url"]
+        if "vcs_info" in origin:  # an older pip wants a host even for a local repository
+            url = "git+" + url.replace("file:///", "file://localhost/")
+        target += f" @ {url}"
     return shlex.join([sys.executable, "-m", "pip", "install", target])
