@@ -59,7 +59,7 @@ def timed(workspace, command):
 
 
 def timed_in_the_web_app(workspace):
-    """From the click on Run to the run's end. The server is up already, so only wall time counts."""
+    """From the click on Run to the run's end. The server is up, so only wall time counts."""
     workspace.write("suites/all.yaml", "simulations: ['*']")
     with History(workspace.root) as history, workspace.start("ui", "--port", "0") as ui:
         try:

@@ -115,7 +115,7 @@ def test_a_mistake_is_named_with_its_file_line_and_cure(refusal, content, line, 
     ("content", "line", "words"),
     [
         ('{\n\t"says": "hi",\n\t"question": []\n}', 3, "did you mean 'questions'"),
-        ('{\n"says": "hi",\n}', 3, "no comma after the last"),
+        ('{\n\n"says": "hi",}', 3, "no comma after the last"),
         ('{\n"says": "a",\n"says": "b"}', 3, "repeated"),
         ('{"says": "\\ud83d", "handoff": "expected"}', 1, "surrogate"),
     ],

@@ -4,7 +4,7 @@ import json
 
 from tests.support.loopback import completion, judges
 
-_JUDGE = judges({"refunded": "is refunded", "shipped": "has shipped"})
+_JUDGE = judges({"refunded": "is refunded", "on its way": "on its way"})
 
 
 def shop_model(heard):
@@ -13,7 +13,7 @@ def shop_model(heard):
     fields = heard.schema["properties"]
     if "message" in fields:
         return {"message": "Where is order 2077?", "done": False}
-    return _JUDGE(heard) if heard.items else {"result": {"status": "shipped"}}
+    return _JUDGE(heard) if heard.items else {"result": {"status": "on its way"}}
 
 
 def _assistant(heard):
@@ -22,7 +22,7 @@ def _assistant(heard):
     if "human" in asked:
         tool, reply = "transferToHuman", "A colleague has the chat now."
     elif "refund" not in asked:
-        tool, reply = "findOrder", "Your order has shipped."
+        tool, reply = "findOrder", "Your order is on its way."
     elif "30 days" in prompt["content"]:
         tool, reply = "findOrder", "That is past 30 days, but we can repair them."
     else:

@@ -35,7 +35,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
 
 def _open(address: str, path: Path | None) -> sqlite3.Connection:
     database = sqlite3.connect(
-        address, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        address, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=True
     )
     try:
         _prepare(database, path)

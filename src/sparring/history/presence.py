@@ -18,7 +18,9 @@ class Presence:
     def take(self) -> bool:
         """False when another process is playing this run."""
         self._lock_path.parent.mkdir(exist_ok=True)
-        lock = sqlite3.connect(self._lock_path, 1, isolation_level=None, check_same_thread=False)
+        lock = sqlite3.connect(
+            self._lock_path, timeout=1, isolation_level=None, check_same_thread=False
+        )
         if not _succeeds(lock, "PRAGMA journal_mode = OFF", "BEGIN EXCLUSIVE"):
             lock.close()
             return False
@@ -41,7 +43,7 @@ class Presence:
         address = f"{self._lock_path.as_uri()}?mode=ro"
         with (
             suppress(sqlite3.OperationalError),
-            closing(sqlite3.connect(address, 0, uri=True)) as db,
+            closing(sqlite3.connect(address, timeout=0, uri=True)) as db,
         ):
             return not _succeeds(db, "SELECT count(*) FROM sqlite_master")
         return False
