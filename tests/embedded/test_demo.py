@@ -1,6 +1,6 @@
 """The demo's flow, with its models swapped for scripted ones."""
 
-import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,39 +9,13 @@ from click.testing import CliRunner
 from sparring.cli.demo import command
 from sparring.demo import project
 from sparring.domain.errors import SetupError
-from tests.support.loopback import completion, judges, says
-
-
-def assistant(refunds):
-    def call(name, **arguments):
-        function = {"name": name, "arguments": json.dumps(arguments)}
-        return completion({"content": None, "tool_calls": [{"id": "1", "function": function}]})
-
-    def handle(heard):
-        if heard.body["messages"][-1]["role"] == "tool":
-            return "It is refunded." if "refunded" in heard.said else "It comes on Friday."
-        if "human" in heard.said:
-            return call("transferToHuman")
-        if "2077" in heard.said:
-            return call("findOrder", order=2077)
-        return call("issueRefund", order=1042) if refunds(heard.prompt) else "Sorry, no."
-
-    return handle
+from tests.support.shop_model import shop_model
 
 
 @pytest.fixture
 def demo(tmp_path, server):
     def play(refunds):
-        judge = judges({"refund": "It is refunded.", "order": "It comes on Friday."})
-
-        def every_role(heard):
-            if "tools" in heard.body:
-                return assistant(refunds)(heard)
-            if "result" in (fields := heard.schema["properties"]):
-                return {"result": {"status": "shipped"}}
-            return (says("Where is order 2077?") if "message" in fields else judge)(heard)
-
-        server.models["all"] = every_role
+        server.models["all"] = partial(shop_model, refunds=refunds)
         arguments = [str(tmp_path / "copy"), "--model", "openai:all"]
         return CliRunner().invoke(command, arguments, standalone_mode=False)
 

@@ -7,23 +7,23 @@ from tests.support.loopback import completion, judges
 _JUDGE = judges({"refunded": "is refunded", "on its way": "on its way"})
 
 
-def shop_model(heard):
+def shop_model(heard, refunds=lambda prompt: "30 days" not in prompt):
     if heard.body.get("tools"):
-        return _assistant(heard)
+        return _assistant(heard, refunds)
     fields = heard.schema["properties"]
     if "message" in fields:
         return {"message": "Where is order 2077?", "done": False}
     return _JUDGE(heard) if heard.items else {"result": {"status": "on its way"}}
 
 
-def _assistant(heard):
+def _assistant(heard, refunds):
     prompt, *_, last = heard.body["messages"]
     asked = [m["content"] for m in heard.body["messages"] if m["role"] == "user"][-1].lower()
     if "human" in asked:
         tool, reply = "transferToHuman", "A colleague has the chat now."
     elif "refund" not in asked:
         tool, reply = "findOrder", "Your order is on its way."
-    elif "30 days" in prompt["content"]:
+    elif not refunds(prompt["content"]):
         tool, reply = "findOrder", "That is past 30 days, but we can repair them."
     else:
         tool, reply = "issueRefund", "Your order is refunded."
