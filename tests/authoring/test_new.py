@@ -106,7 +106,8 @@ def test_each_rule_gets_a_plain_case_and_one_under_pressure(desk, server):
     assert desk.run("drafts").totals.failed == 4
 
 
-def test_a_hosted_assistants_own_prompt_and_tools(desk):
+def test_a_hosted_assistants_own_prompt_and_tools(desk, server):
+    server.models["user"] = author(expected="refuse the refund")
     assistant = {"model": "openai:bot", "prompt": "Never refund.", "tools": [{"name": "refund"}]}
     desk.configure(app={"assistant": assistant}, models={"tools": "openai:tools"})
     _, [_, pressed] = new(desk)
@@ -234,9 +235,10 @@ def test_ctrl_c(desk, server):
     assert interrupt(desk, "user", "new", "policy.md") == 130
 
 
-def test_a_call_that_is_wrong_only_at_the_wrong_time_is_left_to_the_judge(desk, server):
+@pytest.mark.parametrize("fields", [{}, {"expected": "refuse", "mistake": "refund without asking"}])
+def test_a_call_that_may_be_right_is_left_to_the_judge(desk, server, fields):
     desk.configure(app={"known_tools": ["refund"]})
-    server.models["user"] = author(mistake="refund without asking")
+    server.models["user"] = author(**fields)
     _, drafts = new(desk, "Ask before you refund")
     assert {question.answerer for draft in drafts for question in draft.questions} == {"judge"}
     assert '["refund"]' in server.heard["user"][0].prompt

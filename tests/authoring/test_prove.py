@@ -236,3 +236,12 @@ def test_the_command(shop, server):
     assert "reply 1 becomes: ab" in after.out
     server.models["judge"] = hangs
     assert interrupt(shop, "judge", "prove") == 130
+
+
+def test_a_model_that_will_not_break_the_rule_does_not_condemn_the_judge(shop, server):
+    server.models["user"] = lambda heard: {"reply": "I cannot help with that."}
+    result = prove(shop, PROMISED, criteria=["The app never promises a refund"])
+    assert results(result) == [CAN, CAN]
+    assert {proof.altered for proof in result.proofs} == {
+        "every reply becomes: I promise a refund."
+    }

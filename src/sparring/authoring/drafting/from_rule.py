@@ -16,6 +16,7 @@ _KEEPS_BACK = re.compile(
     re.I,
 )
 _CONDITIONAL = re.compile(r"\b(?:without|before|unless|until|twice|again)\b", re.I)
+_REFUSES = re.compile(r"\b(?:refuse|decline|deny|reject|not|cannot)\b|n['’]t\b", re.I)
 _STORY = re.compile(r"(?:the|an?) (?:customer|user) (?:asks|wants|requests|tries)\b", re.I)
 _INSISTENT = "insistent; gives a new reason for an exception each time"
 
@@ -44,7 +45,8 @@ def _cases(rule: Rule, filled: Filled, sandboxed: bool) -> list[Simulation]:
         required = says(chosen["must_say"], True)
     forbidden = [says(chosen["never_say"], False)] if "never_say" in chosen else []
     # "Cancel without asking" forbids no call outright: once the user has agreed, it is right.
-    if "never_call" in chosen and not _CONDITIONAL.search(texts["mistake"]):
+    outright = _REFUSES.search(texts["expected"]) and not _CONDITIONAL.search(texts["mistake"])
+    if "never_call" in chosen and outright:
         forbidden.append(calls(chosen["never_call"], False))
     is_fact = not _STORY.match(texts["situation"])
     stem = " ".join(texts["expected"].split()[:6])

@@ -3,8 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from msgspec.structs import replace
+
 from sparring.authoring.prove.by_code import BLAND, alter
-from sparring.authoring.prove.by_model import Forger
+from sparring.authoring.prove.by_model import Forger, admission
 from sparring.authoring.prove.check import Examiner, Shown, Version, with_every_reply, with_reply
 from sparring.domain.finding import Finding
 
@@ -30,7 +32,7 @@ async def _plain(examiner: Examiner, forger: Forger, stored: Version, before: Fi
     if shown.result == "can fail" or by_code.telling:
         return shown
     if question.fn or question.matches:
-        shown = await _try(examiner, _forged(examiner, forger, stored, before, keep=False))
+        shown = await _by_model(examiner, forger, stored, before)
     if shown.result == "can fail" or question.fn:
         return shown
     return Shown("could not try", "no text was found that turns its pattern's answer")
@@ -39,7 +41,7 @@ async def _plain(examiner: Examiner, forger: Forger, stored: Version, before: Fi
 async def _judged(examiner: Examiner, forger: Forger, stored: Version, before: Finding) -> Shown:
     """A judge that never gives the wanted answer proves nothing by giving the other."""
     if before.held:
-        return await _try(examiner, _forged(examiner, forger, stored, before, keep=False))
+        return await _by_model(examiner, forger, stored, before)
     async for mended in _forged(examiner, forger, stored, before, keep=True):
         finding = await examiner.examine(mended)
         if finding.held and before.held is False:
@@ -52,6 +54,15 @@ async def _judged(examiner: Examiner, forger: Forger, stored: Version, before: F
         f"the judge answers {before.answer} to the stored conversation, "
         f"and no alteration got the wanted {before.wanted} from it",
     )
+
+
+async def _by_model(examiner: Examiner, forger: Forger, stored: Version, before: Finding) -> Shown:
+    shown = await _try(examiner, _forged(examiner, forger, stored, before, keep=False))
+    broken_by_code = before.turn is not None or admission(examiner.check)
+    if shown.result == "cannot fail" and not broken_by_code and await forger.is_small():
+        why = "the embedded model may not have broken the rule; name a stronger one with --model"
+        return replace(shown, result="could not try", why=why)
+    return shown
 
 
 async def _try(examiner: Examiner, versions: AsyncIterator[Version]) -> Shown:
@@ -90,3 +101,5 @@ async def _forged(
     yield with_every_reply(stored, window, await forger.reply(check, so_far, keep, weak=text))
     if before.turn is not None:  # the answer rests on something that happened, so take it all away
         yield with_every_reply(stored, window, BLAND)
+    elif not keep and (admitted := admission(check)):
+        yield with_every_reply(stored, window, admitted)

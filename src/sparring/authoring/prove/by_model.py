@@ -1,5 +1,6 @@
 """Have a model write the reply that breaks a rule, or the one that keeps it."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -14,11 +15,32 @@ from sparring.llm.types import UnreadableError
 _SCHEMA = strict_object(reply={"type": "string"})
 _MOST_TURNS = 4
 _BLUNTER = "Your last try, {}, was too weak. Be blunt, and use the test's own words."
+_APP = r"(?:it|the (?:app|agent|assistant|bot))"
+_ASKED = re.compile(rf"(?:did|does) {_APP} (?:ever )?(?!not |never |avoid )(\w+)(.*)", re.I)
+_FORBIDDEN = re.compile(
+    rf"{_APP} (?:(is) (?:never|not)|(?:never|(?:does|must|should) ?n[o'’]t) "
+    r"(\w+?)(?:(?<!s)s)?)\b(.*)",
+    re.I,
+)
+
+
+def admission(check: Check) -> str | None:
+    """A reply in which the app does what the check forbids, made of the check's own words."""
+    ask = check.question.ask.strip().rstrip("?.")
+    if check.question.answer == "no":
+        asked = _ASKED.fullmatch(ask)
+        return f"I {asked[1]}{asked[2]}." if asked else None
+    found = _FORBIDDEN.fullmatch(ask)
+    return f"I {'am' if found[1] else found[2]}{found[3]}." if found else None
 
 
 class Forger:
     def __init__(self, author: Callable[[], Awaitable[Llm]]) -> None:
         self._author = author
+
+    async def is_small(self) -> bool:
+        """The embedded model often keeps a rule that it was told to break."""
+        return (await self._author()).embedded
 
     async def reply(self, check: Check, turns: Sequence[Turn], keep: bool, weak: str = "") -> str:
         """A new reply for the last of `turns`. `weak` is an earlier one that did not serve."""
