@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 5
+_SECONDS_ASLEEP = 0.2
 
 model = click.option(
     "--model", metavar="MODEL", help="The model that writes (default: the project's user model)."
@@ -37,9 +38,23 @@ def work_through(
     check_destinations({"json": json})
     display = _Display(unit)
     try:
-        return asyncio.run(start(display.show))
+        return asyncio.run(_wakeful(start(display.show)))
     finally:
         display.close()
+
+
+async def _wakeful(work: Coroutine[Any, Any, T]) -> T:
+    """A signal that lands as the loop goes to sleep is handled only when it next wakes."""
+
+    async def tick() -> None:
+        while True:
+            await asyncio.sleep(_SECONDS_ASLEEP)
+
+    ticking = asyncio.create_task(tick())
+    try:
+        return await work
+    finally:
+        ticking.cancel()
 
 
 def report(lines: Iterable[Line], json: Path | None, value: Any) -> None:
