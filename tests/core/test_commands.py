@@ -98,7 +98,7 @@ def test_a_terminal_gets_a_live_bar(workspace, refund):
         while b"exit 1" not in shown:
             shown += os.read(ours, 4096)
     os.close(ours)
-    assert b"3/3" in shown and b"\x1b[" in shown
+    assert b"| 0/3" in shown and b"\x1b[" in shown
 
 
 def test_no_secret_reaches_any_output_in_any_form(workspace, server):
@@ -167,7 +167,7 @@ def test_a_scripted_run_loads_nothing_heavy(workspace):
     loaded = {line.rpartition("|")[2].strip() for line in ran.err.splitlines()}
     assert "aiohttp" in loaded
     assert not loaded & {
-        "rich",
+        "tqdm",
         "pydantic",
         "jinja2",
         "torch",

@@ -1,33 +1,52 @@
-"""The live progress bar. rich is imported only where a person is watching."""
+"""The live progress bar, imported only where a person is watching."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable
+from threading import Event, Thread
 from typing import TextIO
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
-from rich.text import Text
+from tqdm import tqdm
+
+_LAYOUT = "{percentage:3.0f}% |{bar:30}| {n_fmt}/{total_fmt} {elapsed}{postfix}"
 
 
 class ProgressBar:
     def __init__(self, out: TextIO, total: int, done: int = 0) -> None:
-        columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-        console = Console(file=out, soft_wrap=True)
-        self._progress = Progress(*columns, "{task.description}", console=console, transient=True)
-        self._task = self._progress.add_task("", total=total, completed=done)
+        self._out = out
+        columns, lines = shutil.get_terminal_size()  # tqdm hides where a terminal has no size
+        self._bar = tqdm(
+            total=total,
+            initial=done,
+            file=out,
+            leave=False,
+            bar_format=_LAYOUT,
+            ncols=columns or 80,
+            nrows=lines or 24,
+        )
         self._counts: Counter[str] = Counter()
-        self._progress.start()
+        self._closed = Event()
+        self._clock = Thread(target=self._keep_time, daemon=True)
+        self._clock.start()
 
     def advance(self, outcomes: Iterable[str]) -> None:
         ended = list(outcomes)
         self._counts.update(ended)
         so_far = ", ".join(f"{number:,} {outcome}" for outcome, number in self._counts.items())
-        self._progress.update(self._task, advance=len(ended), description=so_far)
+        self._bar.set_postfix_str(so_far, refresh=False)
+        self._bar.update(len(ended))
 
-    def print(self, styled: str) -> None:
-        """Above the bar, and never read as markup."""
-        if styled:
-            self._progress.console.print(Text.from_ansi(styled.removesuffix("\n")))
+    def print(self, text: str) -> None:
+        """Above the bar."""
+        if text:
+            self._bar.write(text, file=self._out, end="")
 
     def close(self) -> None:
-        self._progress.stop()
+        self._closed.set()
+        self._clock.join()
+        self._bar.close()
+
+    def _keep_time(self) -> None:
+        """A slow trial must not look like a hang."""
+        while not self._closed.wait(1):
+            self._bar.refresh()
