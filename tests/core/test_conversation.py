@@ -83,6 +83,22 @@ def test_an_unusable_user_turn_is_retried_and_never_reaches_the_app(workspace, s
 
 
 @pytest.mark.parametrize(
+    ("text", "delivered"),
+    [
+        ("Hi, Amelia. I'll do my best to assist you with your flights.", False),
+        ("Could you please provide me with your booking reference?", False),
+        ("I'm sorry to hear you're having trouble.", False),
+        ("Can you help me? I can give you my booking reference.", True),
+        ("Sorry to hear that you can't. Please provide me with your phone number.", True),
+    ],
+)
+def test_only_the_assistants_lines_are_held_back(workspace, server, text, delivered):
+    server.models["user"] = says(text)
+    workspace.trial(goal="g", max_turns=1, questions=[mentions("said")])
+    assert bool(server.heard["app"]) == delivered
+
+
+@pytest.mark.parametrize(
     "answer",
     [
         '<think>I play the customer</think>{"message": "Where is it?", "done": true}',

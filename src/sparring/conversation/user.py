@@ -17,6 +17,7 @@ _GOING_ON = strict_object(message=_MESSAGE)
 _MAY_FINISH = strict_object(message=_MESSAGE, done={"type": "boolean"})
 _FINISHING = 'Set done once your goal is met or hopeless; message may then be "".'
 _NOT_FINISHED = "You are not finished: keep working towards your goal."
+_OPENING = "Open the chat. You are the one who needs something: say what, in the first person."
 _SPEAKERS = {"user": "You", "app": "App"}
 
 # Repeats of one simulation come at the same goal in different ways.
@@ -35,6 +36,9 @@ _OUT_OF_ROLE = re.compile(
     r"|\b(anything|something) else (that )?I (can|could|may) (help|assist|do for) you\b"
     r"|\bas an AI\b|\bI(['’]m| am) (just )?an? (AI|language model|virtual assistant)\b[,.]"
     r"|\bI(['’]d|['’]m| am| would)( be)? (happy|glad|here) to (help|assist) you\b"
+    r"|\bI(['’]ll| will| can)( do my best to| gladly| certainly)? assist you\b"
+    r"|\bsorry to hear (that )?you(['’]re| are) (having|experiencing)\b"
+    r"|\bprovide (me with )?your (booking|reservation|order|account|flight|user) (ref|id|num|det)"
     r"|\bthanks?( you)? for (contacting|calling|reaching out to) us\b",
     re.IGNORECASE,
 )
@@ -69,7 +73,7 @@ class ModelUser:
     async def speak(self, seen: Sequence[Message], may_finish: bool) -> Utterance:
         """Raises `ModelError` when no usable turn comes."""
         chat = [f"{_SPEAKERS[message.role]}: {as_json(message.text)}" for message in seen]
-        task = _FINISHING if may_finish else _NOT_FINISHED if seen else "Open the chat."
+        task = _FINISHING if may_finish else _NOT_FINISHED if seen else _OPENING
         messages = [
             {"role": "system", "content": self._system},
             {"role": "user", "content": "\n".join([*chat, task])},
