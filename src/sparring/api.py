@@ -23,24 +23,29 @@ from sparring.support.loops import run_to_end
 App = Callable[..., Any] | str | Mapping[str, Any]
 
 
-class RunArguments(TypedDict, total=False):
-    """The keyword arguments of `run` and `arun`. Most mirror a flag of `sparring run`."""
+class Arguments(TypedDict, total=False):
+    """What `run` shares with `calibrate`, `prove`, `shrink` and `new`."""
 
     app: App
     """A function, a URL, `module:function`, or the keys of `app`."""
     models: Mapping[str, ModelRef | Mapping[str, Any]]
     project: str | Path
     """Where to start looking for `sparring.yaml`; by default the working folder."""
-    suite: str
-    tier: Tier
-    runs: int
     concurrency: int
     variant: str
     set: Mapping[str, Any]
     """Config values by dotted key."""
+    max_cost: float
+
+
+class RunArguments(Arguments, total=False):
+    """The keyword arguments of `run` and `arun`. Most mirror a flag of `sparring run`."""
+
+    suite: str
+    tier: Tier
+    runs: int
     strict: bool
     sequential: bool
-    max_cost: float
     baseline: str | Path
     resume: str
     engine: EngineName

@@ -1,33 +1,20 @@
 """`calibrate`, `prove`, `shrink` and `new`, from Python."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack, cast
+from typing import Unpack, cast
 
-from sparring.api import App, RunArguments, read_arguments
+from sparring.api import Arguments, RunArguments, read_arguments
 from sparring.authoring import calibrate as calibrating
 from sparring.authoring import drafting
 from sparring.authoring import prove as proving
 from sparring.authoring import shrink as shrinking
 from sparring.authoring.work import OnProgress
-from sparring.domain.config.model import ModelRef
 from sparring.domain.errors import SetupError, did_you_mean
 from sparring.project.folder import Project
 from sparring.project.selection import Target
 from sparring.runs.options import Options
 from sparring.support.loops import run_to_end
-
-
-class Arguments(TypedDict, total=False):
-    """What all four take. They mean what they mean to `sparring.run`."""
-
-    app: App
-    models: Mapping[str, ModelRef | Mapping[str, Any]]
-    project: str | Path
-    concurrency: int
-    variant: str
-    set: Mapping[str, Any]
-    max_cost: float
 
 
 def calibrate(

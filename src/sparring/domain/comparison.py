@@ -6,6 +6,7 @@ from typing import Literal
 from sparring.domain.base import Value
 from sparring.domain.results import Latency, Outcome, Run, SimulationResult, Totals
 from sparring.domain.statistics import Table, cochran_mantel_haenszel, fisher_exact, tarone_level
+from sparring.domain.tally import overall_latency
 from sparring.domain.usage import Usage
 
 Change = Literal["better", "worse", "no clear change", "not comparable"]
@@ -209,8 +210,7 @@ def _sample(result: SimulationResult | None) -> Sample | None:
 
 
 def _side(run: Run) -> Side:
-    timed = [(s.latency.mean_ms, s.totals.trials) for s in run.simulations if s.latency]
-    trials = sum(weight for _, weight in timed)
+    latency = overall_latency([result for result in run.simulations if result.totals.trials])
     return Side(
         id=run.id,
         variant=run.variant,
@@ -218,7 +218,7 @@ def _side(run: Run) -> Side:
         totals=run.totals,
         pass_rate=run.pass_rate,
         usage=run.usage,
-        mean_latency_ms=sum(ms * weight for ms, weight in timed) / trials if trials else None,
+        mean_latency_ms=latency.mean_ms if latency else None,
     )
 
 
