@@ -31,7 +31,6 @@ def stalled(workspace, server):
     workspace.simulation("a", says="hi", runs=10, questions=[mentions("hi")])
     with workspace.start("--concurrency", "1", "--json", "out.json") as process:
         eventually(lambda: len(server.heard["app"]) == 4)
-        eventually(lambda: latest(workspace).totals.trials == 3)
         yield process
         process.kill()
 
@@ -64,6 +63,26 @@ def test_a_stopped_run_has_the_right_status_and_resumes(
     assert (run.id, run.status, run.outcome) == (row["id"], "completed", "passed")
     assert [trial.index for trial in run.simulations[0].trials] == list(range(10))
     assert len(server.heard["app"]) == 4 + 7
+
+
+def test_a_trial_is_stored_before_the_next_begins(workspace, server):
+    server.app = lambda heard: str(latest(workspace).totals.trials)
+    workspace.simulation("a", says="hi", runs=30, questions=[mentions("hi", "no")])
+    trials = workspace.run(concurrency=1).simulations[0].trials
+    assert [int(trial.transcript[-1].text) for trial in trials] == list(range(30))
+
+
+def test_a_run_waits_while_another_process_holds_the_history(workspace, server):
+    async def lock_for_a_while(heard):
+        if len(server.heard["app"]) == 1:
+            other = sqlite3.connect(workspace.root / ".sparring/history.db")
+            other.execute("BEGIN IMMEDIATE")
+            asyncio.get_running_loop().call_later(0.2, other.close)
+        return "hi"
+
+    server.app = lock_for_a_while
+    workspace.simulation("a", says="hi", runs=3, questions=[mentions("hi")])
+    assert workspace.run(concurrency=1).totals.passed == latest(workspace).totals.passed == 3
 
 
 def test_resume_refuses_changed_files(workspace, stalled):

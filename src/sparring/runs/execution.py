@@ -99,13 +99,13 @@ class Execution:
                 self._error = self._error or reason
                 return
             trial = await player.play(planned, index)
-            ledger.add(planned.simulation.name, trial)
             if trial.stop == "refused":
                 self._end("failed", trial.error)
             elif trial.stop:
                 self._error = self._error or trial.error
+            await ledger.add(planned.simulation.name, trial)
+            if trial.stop:
                 return
-            await asyncio.sleep(0)  # a trial that never waited must not starve the writer
 
     async def _heed_cancel(self, ledger: Ledger) -> None:
         presence = ledger.writer.presence

@@ -5,7 +5,6 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -14,12 +13,12 @@ from sparring.domain.outcome import run_outcome
 from sparring.domain.results import Outcome, Run, SimulationResult, Status, Totals, Trial
 from sparring.domain.tally import Planned, Tally
 from sparring.domain.usage import Meter, Usage
-from sparring.history.database import HistoryBusyError
+from sparring.history.database import PATIENCE_SECONDS, HistoryBusyError
 from sparring.history.store import History
 from sparring.history.writer import RunWriter
 from sparring.runs.plan import Plan
 
-_BETWEEN_COMMITS = 0.02
+_BETWEEN_TRIES = 0.02
 OnStored = Callable[[list[tuple[str, Trial]], list[SimulationResult]], None]
 """Hears of trials once they are durable, and of the simulations that they completed."""
 
@@ -37,7 +36,7 @@ class Ledger:
         self._outcomes: Counter[Outcome] = Counter()
         self._meter = Meter()
         self._unstored: list[tuple[str, Trial]] = []
-        self._has_unstored = asyncio.Event()
+        self._has_unstored, self._all_stored = asyncio.Event(), asyncio.Event()
         self._failing = False
         self._started = time.monotonic() - self.run.seconds
 
@@ -72,7 +71,8 @@ class Ledger:
                 self._in_play[name] += 1
                 yield one, index
 
-    def add(self, name: str, trial: Trial) -> None:
+    async def add(self, name: str, trial: Trial) -> None:
+        """Returns once the trial is stored. Trials that end together share a commit."""
         self._meter.add_all(trial.usage)
         self._in_play[name] -= 1
         if trial.stop == "over budget":  # it was paid for, but it stays unplayed
@@ -80,14 +80,24 @@ class Ledger:
         self._outcomes[trial.outcome] += 1
         self._tallies[name].add(trial)
         self._unstored.append((name, trial))
+        self._all_stored.clear()
         self._has_unstored.set()
+        await self._all_stored.wait()
 
     async def keep_storing(self, on_stored: OnStored) -> None:
-        """A trial is stored as it ends; in a quick run, those that end together share a commit."""
         while await self._has_unstored.wait():
-            with suppress(HistoryBusyError):
-                self.store(on_stored, wait=False)
-            await asyncio.sleep(_BETWEEN_COMMITS)
+            await self._store_when_free(on_stored)
+
+    async def _store_when_free(self, on_stored: OnStored) -> None:
+        """While another process writes, the trials in play go on."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return self.store(on_stored, wait=False)
+            except HistoryBusyError:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_BETWEEN_TRIES)
 
     def store(self, on_stored: OnStored, *, wait: bool = True) -> None:
         trials = self._unstored
@@ -96,6 +106,7 @@ class Ledger:
         self.writer.write(self.header(), trials, results.values(), wait=wait)
         self._unstored = []
         self._has_unstored.clear()
+        self._all_stored.set()
         self._results |= results
         on_stored(trials, [r for n, r in results.items() if not (r.unplayed or self._in_play[n])])
 
