@@ -14,6 +14,7 @@ from sparring.domain.card import Line, Tone, simulation_cards
 from sparring.domain.outcome import WORST_FIRST, exit_code, exit_code_of
 from sparring.domain.results import Run, SimulationResult, Trial
 from sparring.domain.tally import overall_latency
+from sparring.domain.usage import Usage
 from sparring.domain.wording import (
     count,
     describe_latency,
@@ -47,9 +48,8 @@ class Terminal(Observer):
 
     def __init__(self, out: TextIO, live: bool = True) -> None:
         self._out = out
-        on_a_terminal = out.isatty() and os.environ.get("TERM") != "dumb"
-        self._coloured = on_a_terminal and not os.environ.get("NO_COLOR")
-        self._live = live and on_a_terminal and not os.environ.get("CI")
+        self._coloured = _is_terminal(out) and not os.environ.get("NO_COLOR")
+        self._live = live and is_watched(out)
         self._bar: ProgressBar | None = None
         self._said: set[str] = set()
         self._listed: set[str] = set()
@@ -106,6 +106,15 @@ class Terminal(Observer):
                 yield "inconclusive", printable(note)
 
 
+def is_watched(out: TextIO) -> bool:
+    """Whether a person is there to see a progress bar."""
+    return _is_terminal(out) and not os.environ.get("CI")
+
+
+def _is_terminal(out: TextIO) -> bool:
+    return out.isatty() and os.environ.get("TERM") != "dumb"
+
+
 def terminal_for(reports: Mapping[str, Path | None]) -> Terminal:
     """A report on standard output has it to itself."""
     return Terminal(sys.stderr if STANDARD_OUTPUT in reports.values() else sys.stdout)
@@ -148,6 +157,11 @@ def _cards(run: Run, history: History) -> Iterator[Line]:
         yield "faint", f"{len(troubled) - shown} more did not pass: sparring show {run.id} NAME"
 
 
+def spending_lines(usage: Usage) -> Iterator[Line]:
+    for role, spend in usage.roles.items():
+        yield "faint", f"{role} model: {describe_spend(spend)}"
+
+
 def summary_lines(run: Run) -> Iterator[Line]:
     if run.error:
         yield "error", f"The run stopped early: {one_line(run.error, 600)}"
@@ -160,8 +174,7 @@ def summary_lines(run: Run) -> Iterator[Line]:
         untold := [r.name for r in run.simulations if r.untold and not r.quarantine]
     ):
         yield "inconclusive", f"--strict: `could not tell` in {one_line(', '.join(untold))}"
-    for role, spend in run.usage.roles.items():
-        yield "faint", f"{role} model: {describe_spend(spend)}"
+    yield from spending_lines(run.usage)
     if latency := overall_latency(run.simulations):
         yield "faint", f"app: {describe_latency(latency)}"
     blamed = [result.name for result in run.simulations if exit_code_of(result, run) == 1]
