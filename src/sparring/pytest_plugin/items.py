@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 from msgspec.structs import replace
@@ -22,6 +22,13 @@ from sparring.runs.plan import plan_of
 from sparring.support.loops import run_to_end
 
 
+class Played(NamedTuple):
+    run: Run
+    result: SimulationResult
+    in_vain: bool
+    """Nothing in the run settled. Worked out once, because that reads every result."""
+
+
 class SharedRun:
     """Played when the first simulation's test runs, for all of them."""
 
@@ -31,15 +38,16 @@ class SharedRun:
         flags = ("runs", "concurrency", "variant", "strict")
         self._options = Options(**{flag: config.getoption(f"sparring_{flag}") for flag in flags})
         self._shares_the_tests = hasattr(config, "workerinput")  # with other xdist workers
-        self._played: dict[str, tuple[Run, SimulationResult] | SparringError] = {}
+        self._played: dict[str, Played | SparringError] = {}
 
-    def result_of(self, item: "SimulationItem") -> tuple[Run, SimulationResult]:
+    def result_of(self, item: "SimulationItem") -> Played:
         if item.name not in self._played:
             items = [item] if self._shares_the_tests else item.session.items
             entries = [i.entry for i in items if isinstance(i, SimulationItem)]
             try:
                 run = self._play(entries)
-                self._played |= {result.name: (run, result) for result in run.simulations}
+                in_vain = nothing_settled(run.simulations)
+                self._played |= {r.name: Played(run, r, in_vain) for r in run.simulations}
             except SparringError as error:
                 self._played |= {entry.name: error for entry in entries}
         if isinstance(played := self._played[item.name], SparringError):
@@ -82,10 +90,8 @@ class SimulationItem(pytest.Item):
         self.entry, self._run = entry, run
 
     def runtest(self) -> None:
-        run, result = self._run.result_of(self)
-        if exit_code_of(result, run) or (
-            not result.quarantine and nothing_settled(run.simulations)
-        ):
+        run, result, in_vain = self._run.result_of(self)
+        if exit_code_of(result, run) or (in_vain and not result.quarantine):
             pytest.fail(self._run.explain(run, result), pytrace=False)
         if result.outcome != "passed":
             excuse = pytest.xfail if result.quarantine else pytest.skip
