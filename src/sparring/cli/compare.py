@@ -15,7 +15,7 @@ from sparring.history.store import History
 from sparring.project.config import config_to_store, load_config, variant_names
 from sparring.project.folder import Project
 from sparring.reports.comparison import describe
-from sparring.reports.files import STANDARD_OUTPUT, check_destinations
+from sparring.reports.files import STANDARD_OUTPUT, without_stale_reports
 from sparring.runs.baseline import find_run
 from sparring.runs.plan import Plan, make_plan
 
@@ -39,15 +39,14 @@ def command(before: str, after: str, names: tuple[str, ...], **given: Any) -> in
     names, a tier, a suite or --runs, that run must have played the same. A variant with no such run
     is played first.
     """
-    check_destinations({"json": given["json"]})
-    # Both are found before either is played, which would change what `last` means.
-    sides = [_find(side, names, given) for side in (before, after)]
-    comparison = compare(
-        *(side if isinstance(side, Run) else _play(side, given["json"]) for side in sides)
-    )
-    click.echo(describe(comparison), err=given["json"] == STANDARD_OUTPUT)
-    if given["json"]:
-        flags.write_json(given["json"], comparison)
+    json = given["json"]
+    with without_stale_reports({"json": json}, [before, after, *names]):
+        # Both are found before either is played, which would change what `last` means.
+        sides = [_find(side, names, given) for side in (before, after)]
+        comparison = compare(*(s if isinstance(s, Run) else _play(s, json) for s in sides))
+        click.echo(describe(comparison), err=json == STANDARD_OUTPUT)
+        if json:
+            flags.write_json(json, comparison)
     return comparison.exit_code
 
 

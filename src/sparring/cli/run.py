@@ -1,5 +1,6 @@
 """`sparring run`."""
 
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from sparring.domain.errors import SetupError, did_you_mean
 from sparring.domain.outcome import exit_code
 from sparring.history.store import History
 from sparring.project.folder import Project
+from sparring.reports.files import without_stale_reports
 from sparring.runs.plan import Plan, make_plan
 
 
@@ -29,7 +31,16 @@ def command(names: tuple[str, ...], resume: str | None, **given: Any) -> int:
     """Play simulations against the app. With no names, the smoke tier."""
     from sparring.cli.playing import play_and_report
 
-    return exit_code(play_and_report(_plan(names, resume, given), flags.reports_from(given)))
+    reports = flags.reports_from(given)
+    with without_stale_reports(reports, [*names, given["baseline"] or _baseline_of(resume)]):
+        return exit_code(play_and_report(_plan(names, resume, given), reports))
+
+
+def _baseline_of(resume: str | None) -> str | None:
+    if resume:
+        with suppress(SetupError), History(Project.find().root) as history:
+            return history.options(history.header(resume).id).get("baseline")
+    return None
 
 
 def _plan(names: tuple[str, ...], resume: str | None, given: dict[str, Any]) -> Plan:

@@ -9,7 +9,7 @@ from sparring.domain.card import card_lines
 from sparring.domain.errors import SetupError, did_you_mean
 from sparring.history.store import History
 from sparring.project.folder import Project
-from sparring.reports.files import check_destinations, write_reports
+from sparring.reports.files import without_stale_reports, write_reports
 from sparring.reports.terminal import result_lines, terminal_for
 
 
@@ -20,9 +20,8 @@ from sparring.reports.terminal import result_lines, terminal_for
 def command(run_id: str, name: str | None, **given: Any) -> None:
     """Show a run, or with NAME every conversation of one simulation. `last` is an ID."""
     reports = flags.reports_from(given)
-    check_destinations(reports)
     terminal = terminal_for(reports)
-    with History(Project.find().root) as history:
+    with without_stale_reports(reports), History(Project.find().root) as history:
         run = history.run(run_id)
         results = {result.name: result for result in run.simulations}
         if name is None:

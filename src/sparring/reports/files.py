@@ -1,8 +1,9 @@
 """Write a run's reports. A new kind of report is one module and one line here."""
 
+import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,32 @@ from sparring.support.files import replacing
 
 REPORTS = {"json": "json_report", "junit": "junit", "html": "html", "markdown": "markdown"}
 STANDARD_OUTPUT = Path("-")
+
+
+@contextmanager
+def without_stale_reports(
+    paths: Mapping[str, Path | None], inputs: Iterable[str | None] = ()
+) -> Iterator[None]:
+    """However the command ends, no earlier report is left to pass for its own.
+
+    A file that is also among the command's `inputs`, as a baseline may be, stays until replaced.
+    """
+    check_destinations(paths)
+    read = {Path(name).resolve() for name in inputs if name}
+    files = [path.absolute() for path in paths.values() if path and path != STANDARD_OUTPUT]
+    stale = [path for path in files if path.is_file() and path.resolve() not in read]
+    for path in stale:
+        try:
+            os.truncate(path, 0)  # unlike deleting, this keeps its permissions and links
+        except OSError as error:
+            raise SetupError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        for path in stale:
+            with suppress(OSError):
+                if not path.is_symlink() and not path.stat().st_size:
+                    path.unlink()
 
 
 def check_destinations(paths: Mapping[str, Path | None]) -> None:
