@@ -1,7 +1,7 @@
 """One trial's conversation with the app, and all that the event sources saw of it."""
 
 from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from types import TracebackType
 
 from msgspec.structs import replace
@@ -9,7 +9,14 @@ from msgspec.structs import replace
 from sparring.domain.base import Value
 from sparring.domain.errors import AppError, ModelError
 from sparring.domain.ports import BrokenReply, Line, Reply, ToolGate, TurnWatch, Watcher
-from sparring.domain.transcript import UNWATCHED, Message, Observed, Transcript, Turn
+from sparring.domain.transcript import (
+    NOTHING_OBSERVED,
+    UNWATCHED,
+    Message,
+    Observed,
+    Transcript,
+    Turn,
+)
 from sparring.events.merge import merge
 
 
@@ -26,26 +33,32 @@ class Session:
     def __init__(self, connect: AbstractAsyncContextManager[Connection]) -> None:
         self.messages: list[Message] = []
         self._connect = connect
-        self._stack = AsyncExitStack()
+        self._watches: list[TurnWatch] = []
         self._turns: list[Turn] = []
         self._uncollected: dict[int, list[TurnWatch]] = {}
 
     async def __aenter__(self) -> None:
-        self._connection = await self._stack.enter_async_context(self._connect)
+        self._connection = await self._connect.__aenter__()
 
     async def __aexit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
     ) -> None:
-        if error is None:
-            async with self._stack:
-                await self._collect()
-            return
         try:
-            if isinstance(error, Exception):
+            if error is None:
+                await self._collect()
+            elif isinstance(error, Exception):
                 with suppress(AppError):  # the first failure is the one to show
                     await self._collect()
+        except BaseException as raised:
+            kind, error, traceback = type(raised), raised, raised.__traceback__
+            raise
         finally:
-            await self._stack.__aexit__(kind, error, traceback)
+            for watch in self._watches:
+                watch.close()
+            await self._connect.__aexit__(kind, error, traceback)
 
     def seen(self) -> Transcript:
         """What is known so far."""
@@ -83,7 +96,7 @@ class Session:
         headers: dict[str, str] = {}
         for watcher in connection.watchers:
             watches.append(watch := watcher.watch(number, connection.gate))
-            self._stack.callback(watch.close)
+            self._watches.append(watch)
             headers.update(watch.headers)
         try:
             return await connection.line.send(self.messages, number, headers)
@@ -114,6 +127,8 @@ class Session:
     async def _collect(self) -> None:
         for number in list(self._uncollected):
             seen = [await watch.collect() for watch in self._uncollected.pop(number)]
+            if all(observed is NOTHING_OBSERVED for observed in seen):
+                continue
             turn = self._turns[number - 1]
             seen.insert(1, Observed(turn.events, turn.coverage))
             merged = merge(seen)
@@ -122,4 +137,4 @@ class Session:
 
 
 def _rounded(ms: float | None) -> float | None:
-    return None if ms is None else round(ms, 2)
+    return None if ms is None else round(ms * 100) / 100

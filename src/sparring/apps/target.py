@@ -1,7 +1,7 @@
 """The app under test for the length of a run: its endpoint, its watchers and its sandbox."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Target:
-    """Made, and filled in, by `open_target`."""
+    """Made, and filled in, by `TargetOpener`."""
 
     def __init__(
         self, endpoint: "HttpEndpoint | PacedEndpoint", pool: ModelPool, tools_model: ModelRef
@@ -55,31 +55,30 @@ class Target:
         return bool(set(offered) - {*rules.real, *rules.fixed})
 
     def session(self, simulation: Simulation, meter: Meter) -> Session:
-        return Session(self._connect(simulation, meter))
+        connect = self._connect_sandboxed if self.sandboxes(simulation) else self._connect
+        return Session(connect(simulation, meter))
 
     @asynccontextmanager
     async def _connect(self, simulation: Simulation, meter: Meter) -> AsyncIterator[Connection]:
-        gate = self._gate(simulation, meter)
-        watchers = self.watchers
-        if gate and not self.enforces_through_watchers:
-            watchers = [_Onlooker(watcher) for watcher in watchers]
-        async with AsyncExitStack() as stack:
-            address = mcp_url = None
-            if self.mcp_host and gate:
-                address = stack.enter_context(self.mcp_host.serve(gate))
-                mcp_url, watchers = address.url, [address.watcher, *watchers]
-            visit = new_visit(meter, simulation, gate, mcp_url)
-            line = await stack.enter_async_context(self.endpoint.connect(visit))
-            yield Connection(line, watchers, gate)
-            if address and simulation.sandboxed and not self.enforces_through_watchers:
-                address.check_used()
+        async with self.endpoint.connect(new_visit(meter, simulation)) as line:
+            yield Connection(line, self.watchers, None)
 
-    def _gate(self, simulation: Simulation, meter: Meter) -> ToolGate | None:
-        if not self.sandboxes(simulation):
-            return None
+    @asynccontextmanager
+    async def _connect_sandboxed(
+        self, simulation: Simulation, meter: Meter
+    ) -> AsyncIterator[Connection]:
         from sparring.sandbox.gate import Sandbox
 
-        return Sandbox(simulation, self._pool.llm(self._tools_model, "tools", meter))
+        gate = Sandbox(simulation, self._pool.llm(self._tools_model, "tools", meter))
+        watchers = self.watchers
+        if not self.enforces_through_watchers:
+            watchers = [_Onlooker(watcher) for watcher in watchers]
+        with self.mcp_host.serve(gate) if self.mcp_host else nullcontext() as address:
+            visit = new_visit(meter, simulation, gate, address.url if address else None)
+            async with self.endpoint.connect(visit) as line:
+                yield Connection(line, [address, *watchers] if address else watchers, gate)
+                if address and simulation.sandboxed and not self.enforces_through_watchers:
+                    address.check_used()
 
 
 class _Onlooker:

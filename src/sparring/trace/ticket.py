@@ -3,6 +3,7 @@
 import hmac
 import os
 import time
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +33,15 @@ def find_key() -> bytes | None:
 
 
 def sign(key: bytes, text: str) -> str:
-    return hmac.digest(key, text.encode(), "sha256").hex()
+    mac = _keyed(key).copy()
+    mac.update(text.encode())
+    return mac.hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _keyed(key: bytes) -> hmac.HMAC:
+    """Setting the key costs more than signing a ticket does."""
+    return hmac.new(key, digestmod="sha256")
 
 
 def is_signed(key: bytes, text: str, signature: str) -> bool:

@@ -112,7 +112,7 @@ class HttpLine:
                 response.release()
         began += deadline.queued
         if turn.first_token_ms is None and reading.first_token is not None:
-            turn.first_token_ms = _milliseconds(turn.seconds + reading.first_token - began)
+            turn.first_token_ms = (turn.seconds + reading.first_token - began) * 1000
         turn.seconds += reading.ended - began
         turn.body = reading.body
         return None
@@ -134,7 +134,7 @@ class HttpLine:
             text=text,
             observed=NOTHING_OBSERVED if nothing else Observed(events, coverage),
             handoff=selection.handoff if self._endpoint.selectors.handoff else None,
-            latency_ms=_milliseconds(turn.seconds),
+            latency_ms=turn.seconds * 1000,
             first_token_ms=turn.first_token_ms,
         )
 
@@ -148,10 +148,6 @@ class HttpLine:
         events = (*shown, *(e for e in selected if (e.name, as_text(e.args)) not in known))
         _check_storable(events)
         return events
-
-
-def _milliseconds(seconds: float) -> float:
-    return round(seconds * 1000, 2)
 
 
 async def _refuse_marked(pattern: str, text: str, body: bytes) -> None:

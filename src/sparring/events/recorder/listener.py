@@ -6,6 +6,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from functools import partial
+from itertools import count
 from urllib.parse import urlsplit
 
 import msgspec
@@ -39,6 +40,7 @@ class Recorder:
     def __init__(self, key: bytes | None, host: str, port: int) -> None:
         self._key, self._host, self._port = key or os.urandom(32), host, port
         self._silence = NOTHING_OBSERVED if key else Observed(coverage=_NO_KEY)
+        self._run_id, self._serials = os.urandom(8).hex(), count()
         self._marked = Marked()
         self._watches: dict[str, Watch] = {}
         self._readers: set[asyncio.Task[None]] = set()
@@ -63,7 +65,7 @@ class Recorder:
         return None
 
     def _issue(self, mode: str, turn: int, gate: ToolGate | None) -> Watch:
-        turn_id = os.urandom(16).hex()
+        turn_id = f"{self._run_id}{next(self._serials):016x}"
         headers = {HEADER: write_ticket(self._key, Ticket(mode, turn_id, self._host, self._port))}
         forget = partial(self._watches.pop, turn_id, None)
         watch = Watch(turn, gate, self._marked, headers, self._silence, forget)
