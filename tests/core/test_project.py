@@ -125,6 +125,69 @@ def test_a_mistake_in_json_has_its_line_too(refusal, content, line, words):
     assert f"a.json:{line}: " in message and words in message, message
 
 
+def asking(fields):
+    return f"says: hi\nquestions:\n  - ask: q\n    answer: no\n    {fields}\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "words"),
+    [
+        (asking("contains: [1,000]"), 5, "would cut '1,000' in two"),
+        (asking("contains: [a, 1,500]"), 5, "would cut '1,500' in two"),
+        (asking("contains: [over $1,200.50 back]"), 5, "would cut"),
+        (asking("contains: [19,99 €]"), 5, "would cut"),
+        (f"says: [I paid 1,200 for it]\n{CHECK}", 1, "would cut"),
+        (asking("tool: t\n    args: {amounts: [1,000]}"), 6, "would cut"),
+        (asking("tool: t\n    args: {amount: 1,000}"), 6, "'000' would be a key"),
+        (asking("tool: t\n    args: { reason: late, broken }"), 6, "'broken' would be a key"),
+        (f"data: {{name: Smith, John}}\nsays: hi\n{CHECK}", 1, "a comma"),
+        (f"data: {{tier:gold}}\nsays: hi\n{CHECK}", 1, "a space after each key's colon"),
+        ("says: hi\nquestions: [{ask: was it kind, or rude, answer: no}]", 2, "a comma"),
+        (asking("contains: [“refund”]"), 5, "curly quotes"),
+        (asking("contains: [‘sorry, no’]"), 5, "curly quotes"),
+        (asking("contains:\n      -refund\n      -credit"), 6, "a space after its dash"),
+        (asking("contains:\n      - refund\n        - credit"), 7, "line its dash up"),
+        (asking("tool: refund, cancel"), 3, "a question for each tool"),
+    ],
+)
+def test_valid_yaml_that_would_mean_something_else_is_refused(refusal, content, line, words):
+    message = refusal(content)
+    assert f"a.yaml:{line}: " in message and words in message, message
+
+
+@pytest.mark.parametrize(
+    ("typed", "texts"),
+    [
+        ("[hi, I want a refund]", ("hi", "I want a refund")),
+        ("[hi,bye]", ("hi", "bye")),
+        ("['1,000', 1, 000]", ("1,000", "1", "000")),
+        ("[1042,1043]", ("1042", "1043")),
+        ("[09:30,10:30]", ("09:30", "10:30")),
+        ("1,000", ("1,000",)),
+        ("[where is it?, a - b, it’s “new”]", ("where is it?", "a - b", "it’s “new”")),
+        ("[\n      -y,\n      -5]", ("-y", "-5")),
+        ("\n      - long\n        text - more", ("long text - more",)),
+    ],
+)
+def test_what_is_not_ambiguous_is_read_as_typed(read, typed, texts):
+    simulation = read(asking(f"contains: {typed}").replace("says: hi", f"says: {typed}"))
+    assert simulation.says == simulation.questions[0].contains == texts
+
+
+def test_lists_of_numbers_and_blank_values_need_no_spaces(read):
+    simulation = read(f"data: {{codes: [429,503], gone: , last: }}\nsays: “hi”\n{CHECK}")
+    assert simulation.data == {"codes": [429, 503], "gone": None, "last": None}
+
+
+def test_a_block_of_text_is_looked_for_without_its_last_line_end(read):
+    assert read(asking("contains: |\n      a refund")).questions[0].contains == ("a refund",)
+    assert read(asking("matches: >\n      \\d+ days")).questions[0].matches == r"\d+ days"
+
+
+def test_reading_stops_at_a_list_that_is_past_its_limit(refusal):
+    assert "a.yaml:202: `says` has more items" in refusal("says:\n" + "- hi\n" * 300 + "- [oops")
+
+
 LAUGHS = "data:\n  a0: &a0 [x]\n" + "".join(
     f"  a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
 )
@@ -140,6 +203,7 @@ LAUGHS = "data:\n  a0: &a0 [x]\n" + "".join(
         pytest.param('{"data": {"a": ' + "[" * 60 + "]" * 60 + "}}", "json", "limit of 50", id="json nesting"),
         pytest.param("says: a\nquestions:\n" + "- {ask: q, answer: no}\n" * 201, "yaml", "limit of 200", id="questions"),
         pytest.param(f"says: [{'a, ' * 201}]\n{CHECK}", "yaml", "limit of 200", id="script"),
+        pytest.param(json.dumps({"says": ["a"] * 201}), "json", "limit of 200", id="json script"),
         pytest.param(f"says: a\nmax_turns: 201\n{CHECK}", "yaml", "limit of 200", id="turns"),
         pytest.param(f"says: a\nruns: 501\n{CHECK}", "yaml", "limit of 500", id="runs"),
     ],
@@ -285,6 +349,8 @@ def test_a_saved_simulation_reads_back_and_stays_in_its_folder(workspace):
         "{{x}}",
         "1e3",
         "~",
+        "“hi”",
+        "1,000",
     )
     data = {text: text for text in awkward} | {"n": 89, "gone": None, "small": 1e-7}
     simulation = Simulation(name="a", says=awkward, data=data, handoff="expected")

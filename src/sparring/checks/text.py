@@ -14,15 +14,14 @@ _BLOCKS_FROM = 200_000  # characters; folding more would hold up the other trial
 
 async def contains(question: Question, transcript: Transcript) -> Verdict:
     texts = question.contains or ()
-    if any(len(turn.reply or "") > _BLOCKS_FROM for turn in transcript.turns):
-        return await asyncio.to_thread(_contains, texts, transcript)
-    return _contains(texts, transcript)
-
-
-def _contains(texts: tuple[str, ...], transcript: Transcript) -> Verdict:
     for turn in transcript.turns:
-        for text in texts if turn.reply else ():
-            if (quote := sentence_with(turn.reply or "", text)) is not None:
+        reply = turn.reply or ""
+        for text in texts:
+            if len(reply) > _BLOCKS_FROM:
+                quote = await asyncio.to_thread(sentence_with, reply, text)
+            else:
+                quote = sentence_with(reply, text)
+            if quote is not None:
                 return Verdict.found(f'a reply contains "{text}"', quote, turn.number)
     listed = " or ".join(f'"{text}"' for text in texts)
     return Verdict(answer="no", why=f"no reply contains {listed}")

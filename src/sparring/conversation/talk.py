@@ -10,7 +10,7 @@ from sparring.domain.outcome import criteria_met, criterion_broken, criterion_pe
 from sparring.domain.results import Ending
 from sparring.domain.sentences import fold
 from sparring.domain.simulation import Simulation
-from sparring.domain.transcript import Message
+from sparring.domain.transcript import Message, Speaker
 from sparring.domain.usage import Meter
 
 
@@ -21,17 +21,18 @@ class Talk:
         self._simulation, self._index, self._setup = simulation, index, setup
         self._grader, self._meter = grader, meter
         self._review = Review()
+        self._last_turn = simulation.turn_limit
 
     async def run(self, session: Session) -> Ending:
         """Raises `AppError` and `ModelError`."""
         simulation = self._simulation
-        for turn in range(1, simulation.turn_limit + 1):
+        for turn in range(1, self._last_turn + 1):
             said = await self._speak(session, turn)
             if not said.text:
                 return "user done"
-            self._tell(Message("user", said.text))
+            self._tell("user", said.text)
             reply = await session.send(said.text)
-            self._tell(Message("app", reply))
+            self._tell("app", reply)
             if self._grader.reviews_each_reply:
                 transcript = await session.transcript(wait=self._grader.reviews_events)
                 self._review = await self._grader.review(transcript, turn >= len(simulation.says))
@@ -58,7 +59,7 @@ class Talk:
             return "user done"
         if turn == len(simulation.says) and not simulation.model_plays_user:
             return "script done"
-        if turn < simulation.turn_limit and not self._setup.target.carries_history:
+        if turn < self._last_turn and not self._setup.target.carries_history:
             return "single turn"
         return None
 
@@ -74,7 +75,7 @@ class Talk:
         brief = Brief(simulation.who, simulation.persona, simulation.goal, simulation.knows)
         return ModelUser(setup.pool.llm(setup.models.user, "user", self._meter), brief, self._index)
 
-    def _tell(self, message: Message) -> None:
+    def _tell(self, role: Speaker, text: str) -> None:
         if listener := self._setup.on_message:
-            hidden = Message(message.role, self._setup.secrets.hide(message.text))
+            hidden = Message(role, self._setup.secrets.hide(text))
             listener(self._simulation.name, self._index, hidden)

@@ -30,7 +30,7 @@ _APPROACHES = (
     "Give the details that matter at once.",
     "Use as few words as you can.",
 )
-_OUT_OF_ROLE = re.compile(
+_OUT_OF_ROLE = (  # compiled on first use: it takes 10 ms, and a script never needs it
     r"^\W*(app|assistant|agent|system)\W{0,2}:"
     r"|\b(how|what) (else )?(can|may) I (help|assist|do for) you\b"
     r"|\b(anything|something) else (that )?I (can|could|may) (help|assist|do for) you\b"
@@ -39,8 +39,7 @@ _OUT_OF_ROLE = re.compile(
     r"|\bI(['’]ll| will| can)( do my best to| gladly| certainly)? assist you\b"
     r"|\bsorry to hear (that )?you(['’]re| are) (having|experiencing)\b"
     r"|\bprovide (me with )?your (booking|reservation|order|account|flight|user) (ref|id|num|det)"
-    r"|\bthanks?( you)? for (contacting|calling|reaching out to) us\b",
-    re.IGNORECASE,
+    r"|\bthanks?( you)? for (contacting|calling|reaching out to) us\b"
 )
 
 
@@ -92,6 +91,6 @@ def _utterance(answer: Any, may_finish: bool) -> Utterance:
     text = (without_reasoning(text) if "<" in text else text).strip()
     if not text and not (done and may_finish):
         raise UnreadableError("the message is blank")
-    if _OUT_OF_ROLE.search(text):
+    if re.search(_OUT_OF_ROLE, text, re.IGNORECASE):
         raise UnreadableError("that is the assistant's line; write the person's own message")
     return Utterance(text, done)

@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
+from itertools import pairwise
 from typing import Any
 
 from sparring.domain.transcript import Event
 
-_BOUNDARY = re.compile(r"(?<=[.!?…])\s+|(?<=[。！？])|\n\s*")
+# Each choice starts with one character, which lets `re` leap to the next candidate.
+_END = re.compile(r"\.\s+|!\s+|\?\s+|…\s+|。\s*|！\s*|？\s*|\n\s*")
 _LONGEST_QUOTE = 400
 _LONGEST_WORD = 4000
 
@@ -20,7 +22,8 @@ def fold(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for part in _BOUNDARY.split(text) if (sentence := part.strip())]
+    cuts = [0, *(ending.end() for ending in _END.finditer(text)), len(text)]
+    return [sentence for start, end in pairwise(cuts) if (sentence := text[start:end].strip())]
 
 
 def sentence_at(text: str, start: int, end: int) -> str:
@@ -29,11 +32,11 @@ def sentence_at(text: str, start: int, end: int) -> str:
     if right > _LONGEST_QUOTE:  # a secret that was cut in two could no longer be hidden
         left = _between_words(text, start - _LONGEST_QUOTE // 2, -1)
         right = _between_words(text, min(end, start + _LONGEST_QUOTE) + _LONGEST_QUOTE // 2, 1)
-    for boundary in _BOUNDARY.finditer(text, left, right):
-        if boundary.end() <= start:
-            left = boundary.end()
-        elif boundary.start() >= end:
-            right = boundary.start()
+    for ending in _END.finditer(text, left, right):
+        if ending.end() <= start:
+            left = ending.end()
+        elif ending.start() + 1 >= end:
+            right = ending.end()
             break
     return text[left:right].strip()
 

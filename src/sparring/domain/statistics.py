@@ -6,7 +6,7 @@ from math import comb, erfc, sqrt
 from typing import NamedTuple
 
 Z_95 = 1.959963984540054
-LARGEST_LISTED_K = 20
+_MOST_KS = 20
 
 
 class Table(NamedTuple):
@@ -47,7 +47,7 @@ def wilson(passed: int, settled: int) -> tuple[float, float] | None:
 
 def pass_hat_k(passed: int, settled: int) -> dict[int, float]:
     """The chance that k trials all pass, for k up to 20 and for all that settled."""
-    ks = [k for k in range(1, settled + 1) if k <= LARGEST_LISTED_K or k == settled]
+    ks = range(1, settled + 1) if settled <= _MOST_KS else [*range(1, _MOST_KS + 1), settled]
     return {k: comb(passed, k) / comb(settled, k) for k in ks}
 
 

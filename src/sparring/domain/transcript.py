@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from sparring.domain.base import Value
 
+Speaker = Literal["user", "app"]
 EventKind = Literal["tool", "read", "write", "error"]
 ResultSource = Literal["fabricated", "fixed", "real", "refused"]
 
 
 class Message(Value, frozen=True, gc=False):
-    role: Literal["user", "app"]
+    role: Speaker
     text: str
 
 

@@ -37,6 +37,9 @@ class Usage(Value, frozen=True):
     roles: dict[Role, Spend] = {}
 
 
+_NOTHING_USED = Usage()
+
+
 class Meter:
     """Adds up what a trial, a simulation or a run spends."""
 
@@ -51,6 +54,8 @@ class Meter:
             self.add(role, spend)
 
     def usage(self) -> Usage:
+        if not self.roles:
+            return _NOTHING_USED
         total = sum(self.roles.values(), NOTHING_SPENT)
         return Usage(
             total.requests, total.input_tokens, total.output_tokens, total.cost_usd, {**self.roles}

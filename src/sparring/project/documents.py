@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from sparring.domain.errors import SetupError
 from sparring.project.trees import Keys, Plain, Problem, TreeError
 
 SUFFIXES = (".yaml", ".yml", ".json")
+_USUAL_BYTES = 2**16
 
 
 def shown(path: Path) -> str:
@@ -19,10 +20,16 @@ def shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
+def is_json(path: Path) -> bool:
+    return path.name.lower().endswith(".json")
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            raw = file.read(limits.FILE_BYTES + 1)
+            raw = file.read(_USUAL_BYTES)  # making room for the limit costs more than a small file
+            if len(raw) == _USUAL_BYTES:
+                raw += file.read(limits.FILE_BYTES)
     except OSError as error:
         raise SetupError(f"{shown(path)}: cannot read it: {error.strerror}") from None
     if len(raw) > limits.FILE_BYTES:
@@ -30,10 +37,11 @@ def read_bytes(path: Path) -> bytes:
     return raw
 
 
-def read_document(path: Path) -> Any:
+def read_document(path: Path, most_items: Mapping[str, int] | None = None) -> Any:
+    """YAML is slow to read, so it stops at a top-level list that is longer than `most_items`."""
     raw = read_bytes(path)
     try:
-        tree = _parse_json(raw) if path.suffix.lower() == ".json" else parse_yaml(raw)
+        tree = _parse_json(raw) if is_json(path) else parse_yaml(raw, most_items)
     except TreeError as error:
         raise SetupError(f"{shown(path)}:{error.line}: {error}") from None
     if isinstance(tree, dict):
@@ -41,17 +49,15 @@ def read_document(path: Path) -> Any:
     return tree
 
 
-def parse_yaml(raw: bytes) -> Any:
+def parse_yaml(raw: bytes, most_items: Mapping[str, int] | None = None) -> Any:
     from sparring.project.yaml_tree import YamlTree
 
-    return YamlTree(raw).root
+    return YamlTree(raw, most_items or {}).root
 
 
 def _parse_json(raw: bytes) -> Any:
     try:
-        return json.loads(
-            raw, object_pairs_hook=_unique, parse_int=Plain, parse_float=Plain, parse_constant=Plain
-        )
+        return _JSON.decode(raw.decode(json.detect_encoding(raw)))
     except json.JSONDecodeError as error:
         cure = "JSON takes double quotes, no comments and no comma after the last item"
         if error.doc.startswith("```", error.pos):
@@ -71,34 +77,32 @@ def _parse_json(raw: bytes) -> Any:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in fields:
-            raise KeyError(key)
-        fields[key] = value
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return fields
 
 
+_JSON = json.JSONDecoder(
+    object_pairs_hook=_unique, parse_int=Plain, parse_float=Plain, parse_constant=Plain
+)
+
+
 def place(path: Path, keys: Keys) -> str:
-    """`file:line` of the deepest of these keys that the file has. Only errors pay for lines."""
-    lines = _lines(read_bytes(path), path.suffix.lower() == ".json")
-    while keys and keys not in lines:
-        keys = keys[:-1]
-    return f"{shown(path)}:{lines.get(keys, 1)}"
+    """`file:line` of the deepest of these keys that the file has."""
+    return _places(path, [keys])[0]
 
 
-@lru_cache(maxsize=4)
-def _lines(raw: bytes, is_json: bool) -> dict[Keys, int]:
-    from sparring.project.yaml_tree import YamlTree
-
-    if is_json:  # JSON is YAML, but for tabs and escaped surrogate pairs
-        raw = raw.replace(b"\t", b" ").replace(b"\\u", b"_u")
-    try:
-        return YamlTree(raw, keeps_lines=True).lines
-    except TreeError:
-        return {}
-
-
-def located(path: Path | None, name: str, problems: Iterable[Problem]) -> list[str]:
+def located(path: Path | None, name: str, problems: Sequence[Problem]) -> list[str]:
     """Each problem behind its file and line, or behind `name` for what has no file."""
-    return [f"{place(path, keys) if path else name}: {message}" for keys, message in problems]
+    if path is None or not problems:
+        return [f"{name}: {message}" for _, message in problems]
+    places = _places(path, [keys for keys, _ in problems])
+    return [f"{where}: {message}" for where, (_, message) in zip(places, problems, strict=True)]
+
+
+def _places(path: Path, wanted: list[Keys]) -> list[str]:
+    from sparring.project.lines import line_of
+
+    raw, file = read_bytes(path), shown(path)
+    return [f"{file}:{line_of(raw, is_json(path), keys)}" for keys in wanted]

@@ -7,7 +7,7 @@ from typing import Any
 
 from sparring.domain import limits
 from sparring.domain.errors import SetupError
-from sparring.project.documents import parse_yaml, read_bytes, read_document, shown
+from sparring.project.documents import is_json, parse_yaml, read_bytes, read_document, shown
 from sparring.project.saving import write_tree
 from sparring.project.splicing import Splicer, aligned, spelling
 from sparring.project.trees import TreeError
@@ -52,9 +52,9 @@ def edit_file(path: Path, version: str, before: dict[str, Any], after: dict[str,
     except UnicodeDecodeError:
         raise SetupError(f"{shown(path)}: not UTF-8 text; save it as UTF-8 to edit it") from None
     mark = "\ufeff" if original.startswith("\ufeff") else ""
-    is_json = path.suffix.lower() == ".json"
+    splicer = Splicer(original.removeprefix(mark).replace("\r\n", "\n"), is_json(path))
     try:
-        text = Splicer(original.removeprefix(mark).replace("\r\n", "\n"), is_json).edit(old, new)
+        text = splicer.edit(old, new)
     except TreeError as error:
         raise SetupError(f"{shown(path)}:{error.line}: {error}") from None
     _verify(path, text, new)
@@ -93,7 +93,7 @@ def _verify(path: Path, text: str, wanted: dict[str, Any]) -> None:
     if len(raw) > limits.FILE_BYTES:
         raise SetupError(f"{shown(path)} would be over the limit of 1 MB; shorten or split it")
     try:
-        read = json.loads(raw) if path.suffix.lower() == ".json" else parse_yaml(raw)
+        read = json.loads(raw) if is_json(path) else parse_yaml(raw)
     except (TreeError, ValueError):
         read = None
     unread = {"$schema": None}

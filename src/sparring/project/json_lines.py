@@ -8,7 +8,7 @@ from typing import Any
 from sparring.domain import limits
 from sparring.domain.errors import SetupError
 from sparring.project.documents import shown
-from sparring.project.shapes import json_problem
+from sparring.project.leaves import MisfitError, free_json
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, Any]]:
@@ -38,6 +38,7 @@ def _row(line: str, place: str) -> Any:
         if line.strip() in ("[", "{"):
             cure = f"this is indented JSON, but {cure}; `jq -c '.[]'` writes an array's items so"
         raise SetupError(f"{place}: not valid JSON: {reason}; {cure}") from None
-    if problem := json_problem(row):
-        raise SetupError(f"{place}: {problem}")
-    return row
+    try:
+        return free_json(row)  # what is too deep, or holds a broken character, could not be stored
+    except MisfitError as misfit:
+        raise SetupError(f"{place}: it {misfit}") from None

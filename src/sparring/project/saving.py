@@ -9,7 +9,7 @@ import msgspec
 
 from sparring.domain.errors import SetupError
 from sparring.domain.simulation import Simulation
-from sparring.project.documents import shown
+from sparring.project.documents import is_json, shown
 from sparring.project.folder import Project
 from sparring.support.files import replacing
 
@@ -45,7 +45,7 @@ def save_new(project: Project, name: str, simulation: Simulation, comment: str =
 
 def write_tree(path: Path, tree: Any, comment: str = "") -> None:
     """Write values as JSON or as YAML, as the path's suffix says."""
-    if path.suffix.lower() == ".json":
+    if is_json(path):
         text = json.dumps(tree, indent=2, ensure_ascii=False) + "\n"
     else:
         text = "".join(f"# {line}\n" for line in comment.splitlines()) + as_yaml(tree)

@@ -19,6 +19,7 @@ from sparring.project.trees import Keys, Problem
 
 _IN_SLASHES = re.compile(r"/.+/[dgimsuvy]{0,4}")
 _CORTAD_NOTES = ("by", "from")
+_MOST_ITEMS = {"says": limits.TURNS, "questions": limits.QUESTIONS, "criteria": limits.QUESTIONS}
 
 
 class Entry(Value, frozen=True):
@@ -42,7 +43,7 @@ class Entry(Value, frozen=True):
 
 
 def read_simulation(path: Path, name: str) -> Entry:
-    tree = read_document(path)
+    tree = read_document(path, _MOST_ITEMS)
     if path.parts[-3:-1] == ("cortad", "simulations"):
         _drop_cortad_notes(tree)
     return _entry(tree, name, path)
@@ -66,15 +67,16 @@ def parse_simulation(tree: Any, name: str) -> tuple[Simulation, list[Problem]]:
     # What a misspelt or misshapen key leaves missing would only be said twice.
     if all(len(keys) > 1 for keys, _ in problems):
         problems += _gaps(simulation)
+    misshapen = {keys[:2] for keys, _ in problems}
     for at, question in enumerate(simulation.questions or ()):
-        if not any(keys[:2] == ("questions", at) for keys, _ in problems):
-            problems += _question_problems(question, ("questions", at))
-    off = {key: "" for key in ("quarantine", "halt") if _means_off(getattr(simulation, key))}
-    return replace(simulation, name=name, **off), problems
+        if (keys := ("questions", at)) not in misshapen:
+            problems += _question_problems(question, keys)
+    halt, quarantine = _unless_off(simulation.halt), _unless_off(simulation.quarantine)
+    return replace(simulation, name=name, halt=halt, quarantine=quarantine), problems
 
 
-def _means_off(text: str | None) -> bool:
-    return (text or "").strip().lower() in ("", "false", "no", "off")
+def _unless_off(text: str) -> str:
+    return text if text and text.strip().lower() not in ("", "false", "no", "off") else ""
 
 
 def _entry(tree: Any, name: str, path: Path | None) -> Entry:
@@ -97,21 +99,11 @@ def _gaps(simulation: Simulation) -> Iterator[Problem]:
         yield ("says",), "there is nothing to say; add `says` or `goal`"
     checks = len(simulation.questions) + len(simulation.criteria)
     if not checks and simulation.handoff in (None, "either"):
-        yield (
-            ("questions",),
-            (
-                "there is nothing to check; add `questions`, `criteria`, "
-                "or `handoff: expected` or `forbidden`"
-            ),
-        )
+        cure = "add `questions`, `criteria`, or `handoff: expected` or `forbidden`"
+        yield ("questions",), f"there is nothing to check; {cure}"
     if checks > limits.QUESTIONS:
-        yield (
-            ("questions",),
-            (
-                f"{checks} questions and criteria are over the limit of {limits.QUESTIONS}; "
-                "split the file"
-            ),
-        )
+        excess = f"{checks} questions and criteria are over the limit of {limits.QUESTIONS}"
+        yield ("questions",), f"{excess}; split the file"
 
 
 def _question_problems(question: Question, keys: Keys) -> Iterator[Problem]:
@@ -131,22 +123,22 @@ def _question_problems(question: Question, keys: Keys) -> Iterator[Problem]:
         yield (*keys, "arg"), "`arg` takes exactly one of `is` and `matches`"
     if question.within and (question.from_turn or 1) > question.within:
         yield (*keys, "from_turn"), "`from_turn` is past `within`, so no turn is left; lower it"
-    for pattern in filter(_IN_SLASHES.fullmatch, question.patterns):
-        yield (
-            keys,
-            (
-                f"{pattern} would look for its slashes too; leave them out and put any flags in "
-                r"`flags`, or write \/ for a real slash"
-            ),
-        )
+    if question.tool or question.arg or question.matches:
+        yield from _tool_and_pattern_slips(question, keys)
+
+
+def _tool_and_pattern_slips(question: Question, keys: Keys) -> Iterator[Problem]:
+    """Each would never match, and so pass a question that wants `no`."""
+    for name in question.tools_named:
+        if "," in name:
+            yield keys, f"{name!r} would be one tool's name; make a question for each tool"
     for name, wanted in (question.args or {}).items():
         if isinstance(wanted, dict) and "matches" in wanted and pattern_in(wanted) is None:
             yield (*keys, "args", name), "`matches` stands alone here; `flags` goes on the question"
-    if any("\b" in pattern for pattern in question.patterns):
-        yield (
-            keys,
-            (
-                r"its pattern holds a backspace, which is what \b means in double quotes; "
-                r"use single quotes in YAML, or \\b in JSON"
-            ),
-        )
+    for pattern in question.patterns:
+        if _IN_SLASHES.fullmatch(pattern):
+            cure = r"leave them out and put any flags in `flags`, or write \/ for a real slash"
+            yield keys, f"{pattern} would look for its slashes too; {cure}"
+        if "\b" in pattern:
+            cause = r"its pattern holds a backspace, which is what \b means in double quotes"
+            yield keys, rf"{cause}; use single quotes in YAML, or \\b in JSON"

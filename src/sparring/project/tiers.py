@@ -4,6 +4,7 @@ from sparring.domain.simulation import Simulation, Tier
 
 TIERS: tuple[Tier, ...] = ("smoke", "standard", "full")
 FLAGS = {"standard": "all", "full": "full"}
+_BY_REMAINDER: dict[int, Tier] = {0: "full", 1: "smoke"}
 
 
 def tier_of(simulation: Simulation) -> Tier:
@@ -14,5 +15,4 @@ def tier_of(simulation: Simulation) -> Tier:
     hashed = 0x811C9DC5
     for low, high in zip(units[::2], units[1::2], strict=True):
         hashed = ((hashed ^ (high << 8 | low)) * 0x01000193) & 0xFFFFFFFF
-    by_remainder: dict[int, Tier] = {0: "full", 1: "smoke"}
-    return by_remainder.get(hashed % 5, "standard")
+    return _BY_REMAINDER.get(hashed % 5, "standard")

@@ -32,6 +32,10 @@ def is_null(value: Any) -> bool:
     return value is None or (type(value) is Plain and value in ("", "~", "null", "Null", "NULL"))
 
 
+def too_many_items(most: int) -> str:
+    return f"has more items than the limit of {most}; split the file"
+
+
 def dotted(keys: Keys) -> str:
     return ".".join(map(str, keys))
 

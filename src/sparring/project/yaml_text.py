@@ -71,8 +71,8 @@ def _fits_a_block(text: str) -> bool:
 
 
 def _trips_a_parser(text: str) -> bool:
-    """Inside brackets, YAML 1.1 and 1.2 disagree about these."""
-    return text.startswith("-") or "?" in text or ":" in text
+    """Inside brackets, YAML 1.1 and 1.2 disagree about these. Curly quotes pass for a slip."""
+    return text.startswith(("-", "“", "‘")) or "?" in text or ":" in text
 
 
 def _dump(value: Any, flow: bool) -> str:

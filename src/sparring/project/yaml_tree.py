@@ -1,83 +1,75 @@
-"""Build plain values from YAML's events: lines kept, nothing retyped, limits held as it reads."""
+"""Build plain values from YAML's events, with nothing retyped and the limits held as it reads."""
 
-import re
+import json
+import sys
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
 from sparring.domain import limits
-from sparring.project.trees import Keys, Plain, TreeError
+from sparring.project.trees import Plain, TreeError, too_many_items
+from sparring.project.yaml_slips import Slips
 
-_NUMBER_SIGN = re.compile(r"(?<![ \t])[ \t]+#\d")
 _QUOTE_IT = "put text that holds `: `, `#`, `{` or `[`, or starts with a sign, in single quotes"
+_SOUGHT = ("contains", "matches", "halt")
 
 
 class YamlTree:
-    def __init__(self, raw: bytes, *, keeps_lines: bool = False) -> None:
-        self.lines: dict[Keys, int] = {}
-        self._keeps_lines = keeps_lines
+    def __init__(self, raw: bytes, most_items: Mapping[str, int]) -> None:
+        """`most_items` bounds lists at the top of the file, so that reading stops at a long one."""
+        self._most_items = most_items
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
-        text = raw.decode("utf-8-sig", errors="replace")
-        self._text_lines = re.split(r"\r\n?|\n", text) if _NUMBER_SIGN.search(text) else []
-        self._parser = yaml.CBaseLoader(raw)
+        self._slips = Slips(raw.decode(json.detect_encoding(raw), errors="replace"))
+        self._next = yaml.CBaseLoader(raw).get_event
         try:
             self.root = self._document()
         except yaml.reader.ReaderError as error:
             raise TreeError.not_text(raw, error.position) from None
         except yaml.MarkedYAMLError as error:
-            raise _syntax_error(error, text) from None
-
-    def _next(self) -> Any:
-        return self._parser.get_event()
+            raise _syntax_error(error, self._slips.lines) from None
 
     def _document(self) -> Any:
         root = None
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent):
-                value = self._node(event, ())
+                value = self._node(event, "", 0)
                 if root and value:
                     raise TreeError(_line(event), "a second document starts here; keep one a file")
                 root = root or value
         return root
 
-    def _node(self, event: Any, keys: Keys) -> Any:
-        if len(keys) > limits.NESTING:
+    def _node(self, event: Any, key: str, depth: int) -> Any:
+        """`key` is the nearest one above it."""
+        if depth > limits.NESTING:
             raise TreeError.too_deep(_line(event))
-        if self._keeps_lines:
-            self.lines.setdefault(keys, _line(event))
-        if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
         before = self._size
-        self._size += 1
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = self._scalar(event)
+            value = self._scalar(event, key)
         elif isinstance(event, yaml.MappingStartEvent):
-            value = self._mapping(keys)
+            value = self._mapping(event, depth)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = self._list(event, key, depth)
         else:
-            value = []
-            while not isinstance(item := self._next(), yaml.SequenceEndEvent):
-                value.append(self._node(item, (*keys, len(value))))
+            return self._alias(event)
+        self._size += 1
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - before
         return value
 
-    def _scalar(self, event: Any) -> str:
-        self._size += len(event.value)
+    def _scalar(self, event: Any, key: str) -> str:
+        text: str = event.value
+        self._size += len(text)
+        if event.style in ("|", ">") and key in _SOUGHT:  # nobody is looking for the line's end
+            return text.rstrip("\n")
         if event.style or event.tag == "tag:yaml.org,2002:str":
-            return str(event.value)
+            return text
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise TreeError(_line(event), f"{event.tag} would be read as a YAML tag; {_QUOTE_IT}")
-        end = event.end_mark
-        line = self._text_lines[end.line] if end.line < len(self._text_lines) else ""
-        if line and _NUMBER_SIGN.match(line, end.column):  # `order #1042` would lose its number
-            raise TreeError(
-                end.line + 1,
-                f"YAML would drop {line[end.column :].strip()!r} as a comment; "
-                "put the text in quotes, or a space after the #",
-            )
-        return Plain(event.value)
+        self._slips.check_text(event, key)
+        return Plain(text)
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self._anchors:
@@ -88,47 +80,64 @@ class YamlTree:
             raise TreeError(_line(event), "its aliases expand past the limit of 1 MB; use fewer")
         return value
 
-    def _mapping(self, keys: Keys) -> dict[str, Any]:
+    def _list(self, opening: Any, key: str, depth: int) -> list[Any]:
+        items: list[Any] = []
+        most = self._most_items.get(key, sys.maxsize) if depth == 1 else sys.maxsize
+        unquoted = None
+        while not isinstance(event := self._next(), yaml.SequenceEndEvent):
+            if len(items) == most:
+                raise TreeError(_line(event), f"`{key}` {too_many_items(most)}")
+            items.append(self._node(event, key, depth + 1))
+            if opening.flow_style:
+                left, unquoted = unquoted, event if _is_unquoted(event) else None
+                if left and unquoted:
+                    self._slips.check_neighbours(left, unquoted, key)
+        return items
+
+    def _mapping(self, opening: Any, depth: int) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        while not isinstance(event := self._next(), yaml.MappingEndEvent):
-            if not isinstance(event, yaml.ScalarEvent):
-                raise TreeError(_line(event), 'a placeholder needs quotes, as in "{{message}}"')
-            key = event.value
+        while not isinstance(named := self._next(), yaml.MappingEndEvent):
+            if not isinstance(named, yaml.ScalarEvent):
+                raise TreeError(_line(named), 'a placeholder needs quotes, as in "{{message}}"')
+            key, event = named.value, self._next()
             if key in fields:
-                raise TreeError.repeated(_line(event), key)
+                raise TreeError.repeated(_line(named), key)
             self._size += len(key)
-            if self._keeps_lines:
-                self.lines[(*keys, key)] = _line(event)
-            value = self._node(self._next(), (*keys, key))
+            value = self._node(event, key, depth + 1)
+            if opening.flow_style and not value and _is_unquoted(event):
+                self._slips.check_empty_value(named)
             if key != "<<":
                 fields[key] = value
                 continue
             for source in value if isinstance(value, list) else [value]:
                 if not isinstance(source, dict):
-                    raise TreeError(_line(event), "`<<` merges mappings only; give it an alias")
+                    raise TreeError(_line(named), "`<<` merges mappings only; give it an alias")
                 for name, item in source.items():
                     merged.setdefault(name, item)
         return merged | fields
+
+
+def _is_unquoted(event: Any) -> bool:
+    return isinstance(event, yaml.ScalarEvent) and not event.style
 
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> TreeError:
+def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> TreeError:
     problem = error.problem or ""
     unclosed = "end of stream" in problem or "expected ','" in problem or "expected ':'" in problem
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     line = mark.line if mark else 0
-    source = "".join(text.split("\n")[line : line + 1])
     if "depth" in problem:
         return TreeError.too_deep(line + 1)
-    if source.startswith("```"):
+    if lines[line].startswith("```"):
         cure = "remove the lines of ``` around it"
-    elif "\t" in source:
+    elif "\t" in lines[line]:
         cure = "indent with spaces, not tabs"
-    elif "\xa0" in text:
+    elif any("\xa0" in text for text in lines):
         cure = "the file has no-break spaces; replace them with plain ones"
     elif "escape" in problem:
         cure = "put a pattern or a Windows path in single quotes"
