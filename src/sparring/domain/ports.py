@@ -101,7 +101,7 @@ class TurnWatch(Protocol):
         """The request has ended, well or not. The wait for late events starts now."""
 
     async def collect(self) -> Observed:
-        """What was seen, after a bounded wait. Called once, at any time after `replied`."""
+        """All that was seen, after a bounded wait. Called after `replied`, and again at the end."""
 
     def close(self) -> None:
         """Forget the turn. Always called, even when the trial is cancelled."""
