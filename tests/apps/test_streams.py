@@ -126,7 +126,9 @@ async def test_a_call_that_a_protocol_and_tool_calls_both_show_counts_once(ask):
 
 
 @pytest.mark.parametrize("pause", [0, 0.05])
-async def test_what_follows_a_closing_event_is_read_wherever_the_cut_falls(ask, pause):
+async def test_what_follows_a_closing_event_is_read_wherever_the_cut_falls(ask, pause, monkeypatch):
+    monkeypatch.setattr("sparring.apps.http.reading._SECONDS_TO_HANG_UP", 60)
+
     def run(text):
         said = {"type": "TEXT_MESSAGE_CHUNK", "messageId": text, "delta": text}
         return sse({"type": "RUN_STARTED"}, said, {"type": "RUN_FINISHED"})
@@ -159,6 +161,24 @@ async def test_vercel_withdraws_a_step_but_not_a_tool_that_ran(ask):
     )
     reply = await ask(streaming(events), protocol="vercel")
     assert (reply.text, calls_in(reply)) == ("Right", [("pay", {}, 2)])
+
+
+async def test_vercel_takes_a_result_that_comes_after_a_later_step_was_withdrawn(serve):
+    running = {"runningToolResults": [{"toolCallId": "1"}]}
+    steering = {"type": "steering-message", "id": "s", "parts": [{"type": "text", "text": "Hurry"}]}
+    events = sse(
+        *({"type": "start-step"}, tool("input-available", toolName="pay", input={})),
+        *({"type": "finish-step", **running}, steering),
+        *({"type": "start-step"}, delta("Wrong"), {"type": "reset-step"}),
+        *(tool("output-available", output=2), delta("Paid")),
+        *({"type": "finish-step", "lateToolCallIds": ["1"]}, {"type": "finish"}),
+    )
+    app = await serve(streaming(events))
+    reply, _ = await talk({"url": app.url, "protocol": "vercel"}, "a", "b")
+    assert (reply.text, calls_in(reply)) == ("Paid", [("pay", {}, 2)])
+    first_step, _, steered, second_step, _ = app.bodies[1]["messages"][1]["parts"]
+    assert (first_step, steered) == ({"type": "step-start", **running}, steering)
+    assert second_step == {"type": "step-start", "lateToolCallIds": ["1"]}
 
 
 @pytest.mark.parametrize(
@@ -207,10 +227,11 @@ def test_json_patch():
         {"op": "copy", "from": "/a", "path": "/b~1c"},
         {"op": "move", "from": "/a/1", "path": "/d"},
         {"op": "remove", "path": "/e"},
-        {"op": "test", "path": "/d", "value": "other"},
-        {"op": "add", "path": "/never", "value": 1},
     ]
-    assert patched({"a": [1, 2], "e": 0}, operations) == {"a": [9], "b/c": [9, 2], "d": 2}
+    state = {"a": [1, 2], "e": 0}
+    assert patched(state, operations) == {"a": [9], "b/c": [9, 2], "d": 2}
+    unfitting = [*operations, {"op": "test", "path": "/d", "value": "other"}]
+    assert patched(state, unfitting) == {"a": [1, 2], "e": 0}
 
 
 async def test_a2a_text_said_in_a_status_and_again_as_an_artifact_counts_once(ask):

@@ -6,10 +6,18 @@ from sparring.apps.http.codec import whole_text
 from sparring.apps.protocols.base import app_failed, new_id
 from sparring.apps.protocols.draft import Draft
 
-_SHOWN_AS_SENT = ("source-url", "source-document", "file", "reasoning-file", "custom")
+_SHOWN_AS_SENT = (
+    *("source-url", "source-document", "file", "reasoning-file"),
+    *("custom", "steering-message"),
+)
 _AWAITS_THE_CLIENT = ("input-streaming", "input-available", "approval-requested")
-_KEPT_WITH_APPROVAL = ("signature", "inputSchemaInput", "isAutomatic")
-_STEP = {"type": "step-start"}
+_KEPT_WITH_APPROVAL = {
+    **{key: key for key in ("signature", "inputSchemaInput", "isAutomatic")},
+    "approvalId": "id",
+    "approvalDescriptor": "descriptor",
+    "reason": "requestReason",
+}
+_KEPT_WITH_STEP = {"runningToolResults", "lateToolCallIds"}
 
 
 class UiMessage:
@@ -48,10 +56,12 @@ class UiMessage:
         if kind == "start":
             self.id, draft.complete = event.get("messageId") or self.id, False
         elif kind == "start-step":
-            self._parts.append(_STEP)
+            self._parts.append({"type": "step-start"})
             self._step, draft.complete = (len(self._parts), len(draft.calls)), False
             self.within_step = True
         elif kind == "finish-step":
+            for key in event.keys() & _KEPT_WITH_STEP:
+                self._parts[self._step[0] - 1].setdefault(key, []).extend(event[key])
             self.within_step = False
         elif kind == "reset-step":
             self._withdraw_step()
@@ -67,9 +77,10 @@ class UiMessage:
         parts, calls = self._step
         for bubble in range(parts, len(self._parts)):
             self._draft.bubbles.pop(bubble, None)
+        withdrawn = set(map(id, self._parts[parts:]))
+        self._open = {key: part for key, part in self._open.items() if id(part) not in withdrawn}
         del self._parts[parts:]
         self._draft.calls[calls:] = [call for call in self._draft.calls[calls:] if call.answered]
-        self._open.clear()
         self._texts.clear()
 
     def _start_text(self, event: dict[str, Any]) -> int:
@@ -117,9 +128,8 @@ class UiMessage:
             return None
         call, part = self._draft.by_id[event["toolCallId"]], self._open["tool", event["toolCallId"]]
         if kind == "tool-approval-request":
-            kept = {key: event[key] for key in _KEPT_WITH_APPROVAL if key in event}
             part["state"] = "approval-requested"
-            part["approval"] = kept | {"id": event["approvalId"]}
+            part["approval"] = {to: event[k] for k, to in _KEPT_WITH_APPROVAL.items() if k in event}
             self._open["approval", event["approvalId"]] = part
             call.withheld = True
         elif kind == "tool-output-denied":
