@@ -22,11 +22,12 @@ from sparring.apps.http.codec import parse_embedded, parse_json
 from sparring.apps.http.placeholders import (
     LEFT_OUT,
     PLACEHOLDER,
+    SAYS_THE_MESSAGE,
     Scope,
     compile_value,
     names_in,
 )
-from sparring.apps.http.request import RequestTemplate
+from sparring.apps.http.request import RequestTemplate, origin_of
 from sparring.apps.http.shape import shape_of
 from sparring.domain.config.app import AppConfig, Step
 from sparring.domain.errors import AppError
@@ -97,7 +98,7 @@ class Steps:
 def step_url(step_address: str, app_address: str | None) -> str:
     """A step's address. One that starts with a slash is on the app's own server."""
     if step_address.startswith("/") and app_address:
-        return "/".join(app_address.partition("?")[0].split("/")[:3]) + step_address
+        return origin_of(app_address) + step_address
     return step_address
 
 
@@ -178,5 +179,5 @@ def _inherited_headers(url: str, step: Step, config: AppConfig) -> list[RequestT
     return [
         RequestTemplate("GET", "", {name: value})
         for name, value in config.headers.items()
-        if name.lower() not in own and not names_in(value) & {"message", "messages"}
+        if name.lower() not in own and not names_in(value) & SAYS_THE_MESSAGE
     ]

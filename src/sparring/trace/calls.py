@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from itertools import count
 
-from sparring.trace.scope import ToolRefusedError, hold_turn, off_loop
+from sparring.trace.background import off_loop
+from sparring.trace.scope import ToolRefusedError, hold_turn
 from sparring.trace.values import describe, plain
 
 TYPE_CHECKING = False

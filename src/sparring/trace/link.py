@@ -8,7 +8,8 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from sparring.trace.scope import Turn, in_background
+from sparring.trace.background import in_background
+from sparring.trace.scope import Turn
 from sparring.trace.ticket import Ticket, find_key, greeting, read_ticket, welcome
 
 LINE_BYTES = 10_000_000

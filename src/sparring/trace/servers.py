@@ -5,9 +5,10 @@ from __future__ import annotations
 import sys
 
 from sparring.trace import inventory
+from sparring.trace.background import off_loop
 from sparring.trace.carry import carry_into_tasks
 from sparring.trace.logs import report_unhandled
-from sparring.trace.scope import Scope, Turn, current, off_loop, run_in
+from sparring.trace.scope import Scope, Turn, current, run_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sparring.apps.http.client import NETWORK_ERRORS, Client, failure
 from sparring.apps.http.codec import parse_embedded
 from sparring.apps.http.line import HttpLine
-from sparring.apps.http.placeholders import Scope, compile_value, names_in
+from sparring.apps.http.placeholders import SAYS_THE_MESSAGE, Scope, compile_value, names_in
 from sparring.apps.http.rate import RateLimiter
 from sparring.apps.http.request import Request, RequestTemplate
 from sparring.apps.http.selectors import Selectors
@@ -23,8 +23,6 @@ from sparring.domain.config.app import AppConfig
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import Visit
 from sparring.support.text import excerpt
-
-SAYS_THE_MESSAGE = frozenset({"message", "messages"})
 
 
 def body_template(config: AppConfig) -> Any:

@@ -10,12 +10,12 @@ from sparring.domain.errors import AppError
 from sparring.domain.paths import values_at
 from sparring.domain.ports import Visit
 from sparring.domain.transcript import Message
+from sparring.project.trees import Keys
 
 PLACEHOLDER = re.compile(r"\{\{\s*(\w(?:[^{}]*[^{}\s])?)\s*\}\}")
 LEFT_OUT: Any = object()
 """The value of a placeholder that has none: the key, header or parameter is not sent."""
-
-KeyPath = tuple[str | int, ...]
+SAYS_THE_MESSAGE = frozenset({"message", "messages"})
 
 
 class Scope:
@@ -114,7 +114,7 @@ def compile_value(template: Any) -> Fill:
     return lambda scope: [v for fill in items if (v := fill(scope)) is not LEFT_OUT]
 
 
-def placeholders_in(template: Any, at: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+def placeholders_in(template: Any, at: Keys = ()) -> Iterator[tuple[Keys, str]]:
     """Each placeholder's place and name."""
     if isinstance(template, str):
         yield from ((at, name) for name in PLACEHOLDER.findall(template))

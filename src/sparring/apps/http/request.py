@@ -82,6 +82,11 @@ class RequestTemplate:
         return "application/json", _encode(body)
 
 
+def origin_of(template: str) -> str:
+    """An address as it was written, up to its path."""
+    return "/".join(template.partition("?")[0].split("/")[:3])
+
+
 def _fields(body: Mapping[str, Any]) -> dict[str, str]:
     return {key: as_text(value) for key, value in body.items()}
 

@@ -1,39 +1,34 @@
 """Every mistake in `app` that can be known before anything is sent."""
 
 import inspect
-import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sparring.apps.http.codec import parse_embedded
-from sparring.apps.http.endpoint import SAYS_THE_MESSAGE, body_template
+from sparring.apps.http.endpoint import body_template
+from sparring.apps.http.flaws import (
+    Problems,
+    address_flaws,
+    body_flaws,
+    path_flaws,
+    placeholder_flaws,
+)
 from sparring.apps.http.placeholders import (
-    PLACEHOLDER,
-    SIMPLE,
-    KeyPath,
+    SAYS_THE_MESSAGE,
     names_in,
-    placeholders_in,
 )
 from sparring.apps.http.rate import seconds_between
-from sparring.apps.http.request import CONTROL
 from sparring.apps.http.selectors import reply_selector
 from sparring.apps.protocols import protocol_named
 from sparring.apps.steps import step_url
 from sparring.domain.config.app import AppConfig, Step
-from sparring.domain.errors import SetupError, did_you_mean
+from sparring.domain.errors import SetupError
+from sparring.project.trees import Keys, Problem
 from sparring.support.functions import load_function
-from sparring.support.http import url_problem
 from sparring.support.patterns import pattern_problem
-
-Problem = tuple[KeyPath, str]
-Problems = Iterator[Problem]
 
 _ONLY_FOR_HTTP = (
     *("protocol", "method", "headers", "body", "first_body", "extra_body", "reply"),
     *("tool_calls", "error", "thread", "retry_on", "approve"),
 )
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _STEP_PARAMETERS = ("thread", "page", "data", "saved")
 _DEFAULTS = AppConfig()
 
@@ -56,16 +51,16 @@ def _ignored_without_url(config: AppConfig) -> Problems:
 
 
 def _request(config: AppConfig, url: str) -> Problems:
-    yield from _address((), url, config.headers)
+    yield from address_flaws((), url, config.headers)
     templates = {
         key: getattr(config, key) for key in ("url", "headers", "body", "first_body", "extra_body")
     }
-    yield from _placeholders((), templates, _saved_by(config.setup))
+    yield from placeholder_flaws((), templates, _saved_by(config.setup))
     writes_body = protocol_named(config.protocol).writes_body
     everywhere = names_in(url, config.headers)
     for key in ("body", "first_body"):
         body = templates[key]
-        yield from _body((key,), body, config.method)
+        yield from body_flaws((key,), body, config.method)
         if body is not None and not (everywhere | names_in(body)) & SAYS_THE_MESSAGE:
             cure = 'add a field such as message: "{{message}}" or messages: "{{messages}}"'
             if writes_body:
@@ -80,29 +75,6 @@ def _request(config: AppConfig, url: str) -> Problems:
         yield ("thread",), 'the id is never sent back; put "{{thread}}" in the body, URL or headers'
 
 
-def _address(at: KeyPath, url: str, headers: dict[str, str]) -> Problems:
-    host = "/".join(url.partition("?")[0].split("/")[:3])
-    if problem := url_problem(PLACEHOLDER.sub("x", url)):
-        yield (*at, "url"), f"{url!r}: {problem}"
-    elif any(not name.startswith(("data.", "saved.")) for name in names_in(host)):
-        yield (*at, "url"), "only {{data.KEY}} and {{saved.NAME}} can be part of the host's name"
-    elif "@" in host and "authorization" in map(str.lower, headers):
-        yield (*at, "url"), "it holds a log-in, and so does the Authorization header; keep one"
-    for name, value in headers.items():
-        if not _HEADER_NAME.fullmatch(name):
-            yield (*at, "headers", name), f"{name!r} is not a header's name; write it as X-Api-Key"
-        elif CONTROL.search(value.strip()):
-            yield (*at, "headers", name), "a header's value must be one line; remove the line break"
-
-
-def _body(at: KeyPath, body: Any, method: str) -> Problems:
-    parsed = parse_embedded(body)
-    if isinstance(parsed, str) and re.match(r'\s*(\{\s*"|\[\s*[{"])', parsed):
-        yield at, 'it looks like JSON but is not; write it as YAML, as in {text: "{{message}}"}'
-    elif method == "GET" and body is not None and not isinstance(parsed, dict):
-        yield at, "a GET sends the body's fields as query parameters; write it as {NAME: VALUE}"
-
-
 def _saved_by(steps: tuple[Step, ...]) -> set[str] | None:
     """The names that these steps save, or None where a function may save any."""
     if any(step.python and not step.save for step in steps):
@@ -110,26 +82,9 @@ def _saved_by(steps: tuple[Step, ...]) -> set[str] | None:
     return {name for step in steps for name in step.save}
 
 
-def _placeholders(at: KeyPath, templates: dict[str, Any], saved: set[str] | None) -> Problems:
-    for place, name in placeholders_in(templates, at):
-        family, _, path = name.partition(".")
-        if family == "saved" and path:
-            if saved is not None and path not in saved and path.partition(".")[0] not in saved:
-                cure = (
-                    did_you_mean(path, saved) if saved else f"add `save: {{{path}: PATH}}` to one"
-                )
-                yield place, f"no earlier step of `setup` saves {path!r}; {cure}"
-        elif name not in SIMPLE and not (family == "data" and path):
-            known = [*SIMPLE, f"data.{path or 'KEY'}", f"saved.{path or 'NAME'}"]
-            yield place, f"unknown placeholder {{{{{name}}}}}; {did_you_mean(name, known)}"
-
-
 def _reading(config: AppConfig) -> Problems:
-    protocol, reply, calls = (
-        protocol_named(config.protocol),
-        reply_selector(config),
-        config.tool_calls,
-    )
+    protocol = protocol_named(config.protocol)
+    reply, calls = reply_selector(config), config.tool_calls
     if config.protocol == "sse" and reply is None:
         yield ("protocol",), "`sse` needs `reply`, as in {path: answer, where: {event: message}}"
     if protocol.writes_body and reply:
@@ -142,20 +97,14 @@ def _reading(config: AppConfig) -> Problems:
         yield ("error",), "say how a failure shows, with `where` or `matches`"
     if config.approve and not protocol.asks_approval:
         yield ("approve",), "only vercel, ag-ui and responses ask for approval; remove `approve`"
-    paths: dict[KeyPath, str | None] = {
+    paths: dict[Keys, str | None] = {
         ("reply",): reply.path if reply else None,
         ("tool_calls",): calls if calls is None or isinstance(calls, str) else calls.path,
         ("thread",): config.thread,
         ("handoff", "path"): config.handoff.path if config.handoff else None,
     }
     for place, path in paths.items():
-        yield from _path(place, path or "")
-
-
-def _path(at: KeyPath, path: str) -> Problems:
-    dotted = re.sub(r"\[['\"]?(.*?)['\"]?\]", r".\1", path).removeprefix("$.").strip(".")
-    if dotted != path:
-        yield at, f"a path is dotted; write {path!r} as {dotted!r}"
+        yield from path_flaws(place, path or "")
 
 
 def _patterns(config: AppConfig) -> Problems:
@@ -179,21 +128,21 @@ def _steps(config: AppConfig, root: Path) -> Problems:
     steps = (*config.setup, *config.teardown)
     for number, step in enumerate(steps):
         late = number - len(config.setup)
-        at: KeyPath = ("setup", number) if late < 0 else ("teardown", late)
+        at: Keys = ("setup", number) if late < 0 else ("teardown", late)
         if bool(step.url) == bool(step.python):
             yield at, "a step has exactly one of `url` and `python`"
         elif step.python:
             yield from _function_step(at, step, step.python, root)
         elif step.url:
-            yield from _address(at, step_url(step.url, config.url), step.headers)
-            yield from _body((*at, "body"), step.body, step.method)
+            yield from address_flaws(at, step_url(step.url, config.url), step.headers)
+            yield from body_flaws((*at, "body"), step.body, step.method)
             templates = {"url": step.url, "headers": step.headers, "body": step.body}
-            yield from _placeholders(at, templates, _saved_by(steps[:number]))
+            yield from placeholder_flaws(at, templates, _saved_by(steps[:number]))
         for name, path in step.save.items():
-            yield from _path((*at, "save", name), path)
+            yield from path_flaws((*at, "save", name), path)
 
 
-def _function_step(at: KeyPath, step: Step, target: str, root: Path) -> Problems:
+def _function_step(at: Keys, step: Step, target: str, root: Path) -> Problems:
     if step.headers or step.body is not None or step.method != "POST":
         yield at, "a `python` step sends no request; remove `method`, `headers` and `body`"
     try:

@@ -9,8 +9,8 @@ import msgspec
 from sparring.apps.http.client import NETWORK_ERRORS, Client, failure, refusal
 from sparring.apps.http.discovery.bodies import Guess, first_guess, next_guesses
 from sparring.apps.http.discovery.replies import Sample
-from sparring.apps.http.endpoint import SAYS_THE_MESSAGE, HttpEndpoint
-from sparring.apps.http.placeholders import Scope, names_in
+from sparring.apps.http.endpoint import HttpEndpoint
+from sparring.apps.http.placeholders import SAYS_THE_MESSAGE, Scope, names_in
 from sparring.apps.http.reading import WRONG_FORM, Reading
 from sparring.apps.http.request import Request
 from sparring.apps.protocols import protocol_named
