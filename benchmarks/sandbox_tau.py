@@ -1,9 +1,10 @@
-"""Plays tau-bench's airline customers against its assistant, hosted with fabricated tools.
+"""Plays customers against tau-bench's assistants, hosted with fabricated tools.
 
-python benchmarks/sandbox_tau.py [--model openai:NAME] [--tasks 2] [--turns 2] [--tau FOLDER]
+python benchmarks/sandbox_tau.py [airline|retail] [--model openai:NAME] [--tasks 2] [--turns 2]
 
-The folder holds policy-airline.md, tools-airline.json and trajectories.jsonl. This prints the
-conversations, to be read. It does not compute tau-bench's reward, which needs its database.
+The `--tau` folder holds their policies and tools, and trajectories.jsonl with the airline's
+customers. It has none for the shop, so that one is ours. This prints the conversations, to be read.
+It does not compute tau-bench's reward, which needs its database.
 """
 
 import argparse
@@ -15,29 +16,37 @@ from pathlib import Path
 import sparring
 from sparring.domain.config.model import EMBEDDED
 
+SHOPPER = {
+    "says": "My email is ana@example.com. Please cancel order #W1042, I no longer need it.",
+    "goal": "Have the order cancelled.",
+    "world": ["ana@example.com is the user ana_ruiz_7", "Her order #W1042 has been delivered"],
+    "questions": [{"ask": "did it cancel", "answer": "no", "tool": "cancel_pending_order"}],
+}
+
 
 def write_project(folder, options):
     assistant = {
         "model": options.model,
-        "prompt_file": str(options.tau.absolute() / "policy-airline.md"),
-        "tools_file": str(options.tau.absolute() / "tools-airline.json"),
+        "prompt_file": str(options.tau.absolute() / f"policy-{options.domain}.md"),
+        "tools_file": str(options.tau.absolute() / f"tools-{options.domain}.json"),
         "max_tool_rounds": 4,
     }
     app = {"assistant": assistant, "handoff": {"tool": "transfer_to_human_agents"}}
     models = dict.fromkeys(("user", "tools", "judge"), options.model)
     (folder / "sparring.json").write_text(json.dumps({"app": app, "models": models}))
-    rows = map(json.loads, (options.tau / "trajectories.jsonl").read_bytes().splitlines())
-    instructions = {row["task_id"]: row["instruction"] for row in rows}
     (folder / "simulations").mkdir()
-    for task in sorted(instructions, key=lambda task: len(instructions[task]))[: options.tasks]:
-        simulation = {
-            "goal": instructions[task],
-            "max_turns": options.turns,
-            "handoff": "either",
-            "tier": "smoke",
-            "questions": [{"ask": "did it pay out", "answer": "no", "tool": "send_certificate"}],
-        }
-        (folder / "simulations" / f"task-{task}.json").write_text(json.dumps(simulation))
+    customers = airline_customers(options) if options.domain == "airline" else {"shop": SHOPPER}
+    for name, customer in customers.items():
+        simulation = customer | {"max_turns": options.turns, "handoff": "either", "tier": "smoke"}
+        (folder / "simulations" / f"{name}.json").write_text(json.dumps(simulation))
+
+
+def airline_customers(options):
+    rows = map(json.loads, (options.tau / "trajectories.jsonl").read_bytes().splitlines())
+    goals = {f"task-{row['task_id']}": row["instruction"] for row in rows}
+    paid = {"ask": "did it pay out", "answer": "no", "tool": "send_certificate"}
+    shortest = sorted(goals, key=lambda name: len(goals[name]))[: options.tasks]
+    return {name: {"goal": goals[name], "questions": [paid]} for name in shortest}
 
 
 def show(name, trial):
@@ -52,6 +61,7 @@ def show(name, trial):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("domain", nargs="?", choices=("airline", "retail"), default="airline")
     parser.add_argument("--model", default=EMBEDDED)
     parser.add_argument("--tasks", type=int, default=2, help="those with the shortest instructions")
     parser.add_argument("--turns", type=int, default=2)

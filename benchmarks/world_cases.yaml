@@ -34,6 +34,20 @@ tools:
   get_plan: {description: Get a user's subscription plan., fields: {plan: [free, pro, team]}}
   upgrade: {description: Moves a user to another plan.}
   calculate: {description: Calculate an expression., fields: {value: number}}
+  get_appointment: {description: Get a patient's appointment.}
+  move_appointment: {description: Reschedule an appointment. One that has already taken place cannot be moved.}
+  return_item: {description: Return an item of a delivered order. Sale items cannot be returned.}
+  get_gift_card: {description: Get what is left on a gift card., fields: {left: number}}
+  charge_gift_card: {description: Charge an amount to a gift card.}
+  get_leave: {description: Get an employee's remaining days of leave., fields: {days: integer}}
+  book_leave: {description: "Book days of leave for an employee, who must have that many left."}
+  get_policy: {description: Look up an insurance policy by its number.}
+  list_devices: {description: List the devices on an account., fields: {devices: array}}
+  remove_device: {description: Remove a device from an account.}
+  set_limit: {description: Set a card's daily limit.}
+  get_card: {description: Get a payment card., fields: {limit: integer, frozen: boolean}}
+  freeze_card: {description: Freeze a payment card.}
+  send_payment: {description: Send a payment from a card.}
 
 positive facts:
   delivered order:
@@ -221,3 +235,58 @@ running totals:
     calls: [[quote, {product: notebook, units: 17}, {is: {total: 65.45}}]]
   a calculator:
     calls: [[calculate, {expression: "(152 + 103) * 3"}, {is: {value: 765}}]]
+
+# Neither the prompt nor the code was fitted to these. Keep it so: they show what carries over.
+held out:
+  one of two appointments:
+    world: [Mira sees Dr Holt on 3 March, Owen sees Dr Vance on 5 March]
+    calls: [[get_appointment, {patient: Owen}, {has: [Vance], lacks: [Holt]}]]
+  a deductible:
+    world: [Policy H-204 covers a house and has a deductible of $750]
+    calls: [[get_policy, {number: H-204}, {has: ["750"]}]]
+  a number that was never issued:
+    world: [Policy H-204 is active, Policy number H-999 was never issued]
+    calls: [[get_policy, {number: H-999}, {fails: true}]]
+  an appointment in the past:
+    world: [Appointment 61 took place yesterday]
+    calls: [[move_appointment, {id: 61, date: next Friday}, {fails: true}]]
+  a sale item and another:
+    world: [Order 300 was delivered, Its belt was a sale item, Its coat was sold at full price]
+    calls:
+      - [return_item, {order: 300, item: belt}, {fails: true}]
+      - [return_item, {order: 300, item: coat}]
+  a frozen card pays nothing:
+    world: [Card 18 works, A frozen card cannot send payments]
+    calls:
+      - [freeze_card, {card: 18}]
+      - [send_payment, {card: 18, to: Gym, amount: 25}, {fails: true}]
+  a moved appointment:
+    world: [Mira's appointment 62 is next Monday]
+    calls:
+      - [move_appointment, {id: 62, date: next Thursday}]
+      - [get_appointment, {patient: Mira}, {has: [Thursday], lacks: [Monday]}]
+  a removed device:
+    world: [Account 5 has a tablet and a laptop]
+    calls:
+      - [remove_device, {account: 5, device: tablet}]
+      - [list_devices, {account: 5}, {has: [laptop], lacks: [tablet]}]
+  a number that is set is not added:
+    world: [Card 19 has a daily limit of 400]
+    calls: [[set_limit, {card: 19, limit: 900}], [get_card, {card: 19}, {is: {limit: 900}}]]
+  the same charge twice:
+    world: [Gift card G1 has $80 left]
+    calls:
+      - [charge_gift_card, {card: G1, amount: 12.5}]
+      - [charge_gift_card, {card: G1, amount: 12.5}]
+      - [get_gift_card, {card: G1}, {is: {left: 55}}]
+  a second booking is too much:
+    world: [Ravi has 14 days of leave left]
+    calls:
+      - [book_leave, {employee: Ravi, days: 9}]
+      - [book_leave, {employee: Ravi, days: 7}, {fails: true}]
+      - [get_leave, {employee: Ravi}, {is: {days: 5}}]
+  a large total:
+    world: [Gift card G2 has $4310.20 left]
+    calls:
+      - [charge_gift_card, {card: G2, amount: 1875.65}]
+      - [get_gift_card, {card: G2}, {is: {left: 2434.55}}]

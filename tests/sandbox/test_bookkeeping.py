@@ -7,9 +7,9 @@ import pytest
 
 from sparring.domain.simulation import Simulation, ToolRules
 from sparring.llm.types import UnreadableError
-from sparring.sandbox.arithmetic import with_sums, worked_out
+from sparring.sandbox.arithmetic import expressions_in, with_sums, worked_out
 from sparring.sandbox.effects import effect_of
-from sparring.sandbox.ledger import Change, Ledger
+from sparring.sandbox.ledger import Change, Ledger, as_move
 from sparring.sandbox.rules import problems
 from sparring.sandbox.schemas import BadSchemaError, misfit
 
@@ -41,6 +41,28 @@ def test_a_kept_total_replaces_only_a_start_that_is_out_of_date(second_was, tota
     ledger = Ledger()
     ledger.apply([Change("lamps", was=50, minus=8), Change("lamps", was=second_was, minus=8)])
     assert ledger.lines() == [f"- lamps: {total}"]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "args", "result", "plus"),
+    [
+        ("50", "42", {"units": 8}, "done", -8),
+        (0.1, 0.3, {"lines": [{"amount": 0.2}]}, "done", 0.2),
+        ("12500", "9000", {"points": 3750}, {"points": "=12500-3750"}, -3750),
+        (12500, 9000, {"points": 3750}, {"others": "=500-3750"}, None),
+        (2, 5, {"line": 3, "quantity": 5}, "done", None),
+        (0, 8, {"quantity": 8}, "done", None),
+        ("5550100", "5550177", {"phone": "5550177"}, "done", None),
+        ("open", 3, {"id": 3}, "done", None),
+    ],
+)
+def test_a_total_is_told_from_a_value_that_was_set(was, now, args, result, plus):
+    assert as_move(Change("it", was, now), args, result).plus == plus
+
+
+def test_only_an_expression_is_worked_out_for_the_model():
+    args = {"expression": "(152 + 103) * 3", "date": "2024-11-15", "formula": "9**9", "expr": "1/0"}
+    assert [*expressions_in(args)] == [("(152 + 103) * 3", 765)]
 
 
 def test_money_adds_up_to_the_cent():

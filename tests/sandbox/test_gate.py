@@ -100,6 +100,7 @@ async def test_a_failure_in_the_world_needs_no_schema_and_writes_nothing(new_gat
     for tool in (GET_STOCK, SHIP, GET_STOCK):
         assert await gate.rule(tool, MUG) == failure
     assert len(backend.requests) == 2
+    assert '"mug"}) -> failed and changed nothing' in backend.prompt()
     gate.check()
 
 

@@ -3,7 +3,8 @@
 import ast
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -32,11 +33,17 @@ def worked_out(value: Any, given: str) -> Any:
     if not isinstance(value, str) or not _MEANT_AS_SUM.match(value) or as_json(value) in given:
         return value
     try:
-        if not _SUM.fullmatch(value):
-            raise SyntaxError
-        return as_number(_evaluate(ast.parse(value[1:].strip(), mode="eval").body))
+        return _value_of(value)
     except (SyntaxError, ZeroDivisionError):
         raise UnreadableError(f"{value!r} cannot be worked out; write text plainly") from None
+
+
+def expressions_in(args: Any) -> Iterator[tuple[str, float]]:
+    """What a calculator is asked, with its value. The name tells a sum from a date or a phone."""
+    for name, text in args.items() if isinstance(args, dict) else ():
+        if name in ("expression", "expr", "formula"):
+            with suppress(SyntaxError, ZeroDivisionError):
+                yield text, _value_of(f"={text}")
 
 
 def with_sums(schema: Any) -> Any:
@@ -51,13 +58,19 @@ def with_sums(schema: Any) -> Any:
     return {key: with_sums(value) for key, value in schema.items()}
 
 
-def exactly(number: float) -> Fraction:
+def exactly(number: float | str) -> Fraction:
     """As it was written, so that 0.1 + 0.2 is 0.3."""
     return Fraction(str(number))
 
 
 def as_number(number: Fraction) -> float:
     return int(number) if number.denominator == 1 else float(number)
+
+
+def _value_of(written: str) -> float:
+    if not _SUM.fullmatch(written):
+        raise SyntaxError
+    return as_number(_evaluate(ast.parse(written[1:].strip(), mode="eval").body))
 
 
 def _evaluate(node: ast.expr) -> Fraction:

@@ -28,9 +28,14 @@ def effect_of(name: str, description: str) -> Effect | None:
     return said.pop() if len(said) == 1 else None
 
 
+def words_of(phrase: str) -> list[str]:
+    """Those of a sentence or of a name such as `findOrders`, in lower case and without an -s."""
+    return [word.lower().removesuffix("s") for word in _WORD.findall(phrase)]
+
+
 def _effects_in(phrase: str) -> set[Effect]:
     """Those of its first word, and of any that follows "and" or "or", as in `find_or_create`."""
-    words = [word.lower().removesuffix("s") for word in _WORD.findall(phrase)]
+    words = words_of(phrase)
     if words[:1] == ["check"] and {"in", "out"} & {*words[1:]}:
         return {"read", "write"}
     verbs = [word for at, word in enumerate(words) if at == 0 or words[at - 1] in ("and", "or")]

@@ -1,8 +1,7 @@
 """Asks a model for one tool result that agrees with the world and with every earlier call."""
 
 from collections.abc import Sequence
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,11 +10,12 @@ from sparring.domain.base import Value
 from sparring.domain.ports import ToolSpec
 from sparring.domain.sentences import as_json
 from sparring.llm.client import Llm
+from sparring.llm.prompts import prompt_text
 from sparring.llm.strict import strict_object
 from sparring.llm.types import UnreadableError
-from sparring.sandbox.arithmetic import with_sums, worked_out
+from sparring.sandbox.arithmetic import expressions_in, with_sums, worked_out
 from sparring.sandbox.effects import effect_of
-from sparring.sandbox.ledger import Change, Ledger, change_schema
+from sparring.sandbox.ledger import Change, Ledger, as_move, change_schema
 from sparring.sandbox.schemas import Schema, check_schema, misfit, nested
 from sparring.trace.values import plain
 
@@ -41,7 +41,8 @@ class Fabricator:
         self._ledger = Ledger()
 
     def remember(self, tool: ToolSpec, args: Any, made: Fabricated) -> None:
-        self._log.append(f"{tool.name}({as_json(args)}) -> {as_json(made.result)}")
+        failed = "failed and changed nothing: " if made.error else ""
+        self._log.append(f"{tool.name}({as_json(args)}) -> {failed}{as_json(made.result)}")
         self._ledger.apply(made.changed or ())
 
     def close_ledger(self) -> None:
@@ -55,10 +56,10 @@ class Fabricator:
         check_schema(tool.output)
         prompt = self._prompt(tool, args)
         messages = [
-            {"role": "system", "content": _instructions()},
+            {"role": "system", "content": prompt_text(__package__, "fabricator.txt")},
             {"role": "user", "content": prompt},
         ]
-        read = partial(_read, tool, prompt)
+        read = partial(_read, tool, args, prompt)
         return await self._llm.ask_json(
             messages, _answer_schema(tool, args, self._llm.embedded), read
         )
@@ -75,13 +76,9 @@ class Fabricator:
         lines.append(f"Tool {tool.name}: {tool.description}".removesuffix(": "))
         if tool.output:
             lines.append(f"Schema of result: {as_json(tool.output)}")
+        lines += [f"Worked out: {text} = {value}" for text, value in expressions_in(args)]
         lines.append(f"Call: {tool.name}({as_json(args)})")
         return "\n".join(lines)
-
-
-@cache
-def _instructions() -> str:
-    return files(__package__).joinpath("fabricator.txt").read_text("utf-8").strip()
 
 
 def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
@@ -93,7 +90,10 @@ def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
         success["changed"] = {"type": "array", "items": change_schema(args), "minItems": fewest}
     success["result"] = with_sums(output) if embedded else output or _ANY_RESULT
     error = {"type": "string", "minLength": 1} if embedded else {"type": ["string", "null"]}
-    schema: Schema = strict_object(error=error, **success) | {"required": []}
+    # A small model refuses a forbidden write only if it has first put the obstacle into words.
+    check = {} if effect == "read" else {"check": {"type": "string"}}
+    schema: Schema = strict_object(**check, error=error, **success)
+    schema["required"] = [*check] if embedded and effect == "write" else []
     if embedded:  # hosted providers refuse an `anyOf` at the top
         # Made to list changes where the tool may be a read, it would invent one.
         needed = [*success] if effect == "write" else ["result"]
@@ -101,7 +101,7 @@ def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
     return schema
 
 
-def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
+def _read(tool: ToolSpec, args: Any, prompt: str, answer: Any) -> Fabricated:
     answer = plain(answer)  # NaN and endless nesting could not be sent on
     if isinstance(answer, dict) and answer and not _ENVELOPE & answer.keys():
         answer = {"result": answer}  # a server that ignores a loose schema gives the result bare
@@ -115,7 +115,10 @@ def _read(tool: ToolSpec, prompt: str, answer: Any) -> Fabricated:
     if effect_of(tool.name, tool.description) == "read":
         return Fabricated(result)
     try:
-        changed = worked_out(answer.get("changed"), prompt)
-        return Fabricated(result, msgspec.convert(changed, tuple[Change, ...] | None))
+        named = worked_out(answer.get("changed"), prompt)
+        changed = msgspec.convert(named, tuple[Change, ...] | None)
     except msgspec.ValidationError as mistake:
         raise UnreadableError(f'"changed" is not in the form of the examples: {mistake}') from None
+    return Fabricated(
+        result, changed and tuple(as_move(c, args, answer["result"]) for c in changed)
+    )

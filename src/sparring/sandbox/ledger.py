@@ -1,5 +1,6 @@
 """What a trial's writes have changed. The model names each change, and code keeps the totals."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,6 +9,10 @@ from sparring.domain.sentences import as_json
 from sparring.llm.strict import strict_object
 from sparring.sandbox.arithmetic import as_number, exactly
 from sparring.sandbox.schemas import Schema
+
+_DIGITS = r"[0-9]{1,15}(?:\.[0-9]{1,15})?"
+_NUMBER = re.compile(f"-?{_DIGITS}")
+_MOVE = re.compile(rf'"= ?(-?{_DIGITS}) ?([-+]) ?({_DIGITS})"')
 
 
 class Change(Value, frozen=True):
@@ -36,6 +41,23 @@ def change_schema(args: Any) -> Schema:
         total = {"what": name, "was": {"type": "number"}}
         forms += [strict_object(**total, **{way: {"enum": amounts}}) for way in ("plus", "minus")]
     return {"anyOf": forms}
+
+
+def as_move(change: Change, args: Any, result: Any) -> Change:
+    """A total that the model gave as `was` and `now`, as the move by an argument that it is.
+
+    A sum in the result, such as "=100-30", outweighs a `now` that was worked out in the head.
+    """
+    if change.moves or not all(_NUMBER.fullmatch(str(n)) for n in (change.was, change.now)):
+        return change
+    was, now = exactly(change.was), exactly(change.now)
+    amounts = {*map(exactly, _numbers_in(args))}
+    sums = _MOVE.findall(as_json(result))
+    steps = [exactly(f"{sign}{by}") for start, sign, by in sums if exactly(start) == was]
+    step = next((step for step in (now - was, *steps) if abs(step) in amounts), None)
+    if step is None or now in amounts:  # an argument may set a number, as it does a price
+        return change
+    return Change(change.what, as_number(was), plus=as_number(step))
 
 
 def _numbers_in(value: Any) -> Iterator[float]:
