@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import socket
 from contextlib import asynccontextmanager
 
 from aiohttp import web
@@ -89,8 +88,3 @@ async def scripted_model(name):
 def sandbox_on(pool, model, world=(), **rules):
     simulation = Simulation(world=tuple(world), tools=ToolRules(**rules))
     return Sandbox(simulation, pool.llm(model.ref, "tools", Meter()))
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

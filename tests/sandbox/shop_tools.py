@@ -1,7 +1,8 @@
-"""Real tools, as functions and as an MCP server: `shop_tools.py` or `shop_tools.py PORT`."""
+"""Real tools, as functions and as an MCP server: `shop_tools.py` or `shop_tools.py http`."""
 
 import asyncio
 import os
+import socket
 import sys
 from dataclasses import dataclass
 from datetime import date
@@ -38,12 +39,16 @@ def crash():
 
 
 if __name__ == "__main__":
+    import uvicorn
     from mcp.server import MCPServer
 
     server = MCPServer("shop", log_level="CRITICAL")
     for function in (find_parcel, explode, shop_name, crash):
         server.tool()(function)
     if sys.argv[1:]:
-        server.run("streamable-http", port=int(sys.argv[1]))
+        listener = socket.create_server(("127.0.0.1", 0))
+        print(listener.getsockname()[1], flush=True)
+        config = uvicorn.Config(server.streamable_http_app(), log_level="critical")
+        uvicorn.Server(config).run([listener])
     else:
         server.run()

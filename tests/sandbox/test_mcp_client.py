@@ -11,7 +11,7 @@ from aiohttp import web
 from sparring.domain.config.assistant import McpServerConfig, ToolSet
 from sparring.domain.errors import SetupError
 from sparring.sandbox.toolbox import open_toolbox
-from tests.sandbox.parts import free_port, serving
+from tests.sandbox.parts import serving
 
 HERE = Path(__file__).parent
 
@@ -23,16 +23,12 @@ async def over_stdio():
 
 @asynccontextmanager
 async def over_http():
-    port = free_port()
+    command = (sys.executable, HERE / "shop_tools.py", "http")
     process = await asyncio.create_subprocess_exec(
-        sys.executable, HERE / "shop_tools.py", str(port), env={"SHOP": "Mugs"}
+        *command, env={"SHOP": "Mugs"}, stdout=asyncio.subprocess.PIPE
     )
     try:
-        while process.returncode is None:
-            with suppress(OSError):
-                (await asyncio.open_connection("127.0.0.1", port))[1].close()
-                break
-            await asyncio.sleep(0.1)
+        port = int(await process.stdout.readline())
         yield McpServerConfig(url=f"http://127.0.0.1:{port}/mcp")
     finally:
         with suppress(ProcessLookupError):

@@ -1,6 +1,7 @@
 """`{{mcp_url}}`, through the MCP SDK's own client."""
 
 import asyncio
+import json
 
 import pytest
 from mcp import Client
@@ -13,6 +14,11 @@ from sparring.sandbox.toolbox import Toolbox
 from tests.sandbox.parts import GET_STOCK, SHIP, UNITS
 
 MUG = {"sku": "mug"}
+USUAL = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
+
+
+def call_of(name):
+    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name}})
 
 
 @pytest.fixture
@@ -25,15 +31,16 @@ async def host():
 async def test_only_allowed_tools_are_served_and_every_call_is_recorded(host, new_gate, mode):
     gate = new_gate(allow=("get_stock",))
     with host.serve(gate) as address:
-        first = address.watcher.watch(1, gate)
+        first = address.watch(1, gate)
         async with Client(address.url, mode=mode) as client:
             [tool] = (await client.list_tools()).tools
             assert (tool.name, tool.output_schema) == ("get_stock", UNITS)
             assert (await client.call_tool("get_stock", MUG)).structured_content == {"units": 1}
-            second = address.watcher.watch(2, gate)
+            second = address.watch(2, gate)
             assert (await client.call_tool("ship")).is_error
             assert "'sku' is a required" in (await client.call_tool("get_stock")).content[0].text
         turns = [await first.collect(), await second.collect()]
+        assert await first.collect() == turns[0]
     assert [[(e.turn, e.name, e.source) for e in turn.events] for turn in turns] == [
         [(1, "get_stock", "fabricated")],
         [(2, "ship", "refused"), (2, "get_stock", "refused")],
@@ -46,7 +53,7 @@ async def test_each_trial_has_its_own_address_which_dies_with_it(host, new_gate,
     async def trial(number):
         gate = new_gate(fixed={"ship": {"trial": number}})
         with host.serve(gate) as address:
-            watch = address.watcher.watch(1, gate)
+            watch = address.watch(1, gate)
             async with Client(address.url) as client:
                 assert (await client.call_tool("ship")).structured_content == {"trial": number}
             assert [e.result for e in (await watch.collect()).events] == [{"trial": number}]
@@ -64,20 +71,35 @@ async def test_each_trial_has_its_own_address_which_dies_with_it(host, new_gate,
     [
         ("GET", None, {}, 405),
         ("POST", "{", {}, 400),
-        ("POST", "{}", {"Origin": "https://other.example"}, 403),
+        ("POST", call_of("ship"), {"Origin": "https://other.example"}, 403),
+        ("POST", call_of("ship"), {"Host": "other.example:80"}, 421),
+        ("POST", call_of("ship"), {"Content-Type": "text/plain"}, 400),
     ],
 )
 async def test_a_bad_request_is_no_connection(host, new_gate, http, method, body, headers, status):
-    usual = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
     with host.serve(gate := new_gate()) as address:
-        async with http.request(method, address.url, data=body, headers=usual | headers) as answer:
+        async with http.request(method, address.url, data=body, headers=USUAL | headers) as answer:
             assert answer.status == status
-        assert (await address.watcher.watch(1, gate).collect()).coverage.gap
+        assert (await address.watch(1, gate).collect()).coverage.gap
+
+
+@pytest.mark.parametrize("result", [{"note": None, "name": "Zoë"}, "sent", [1]])
+@pytest.mark.parametrize("name", ["ship", "unknown"])
+async def test_a_plain_call_gets_the_answer_that_the_sdk_gives(host, new_gate, http, name, result):
+    async def ask(url, headers):
+        async with http.post(url, data=call_of(name), headers=USUAL | headers) as answer:
+            return await answer.json()
+
+    headers = {"MCP-Protocol-Version": "2025-11-25"}
+    with host.serve(new_gate(fixed={"ship": result})) as address:
+        by_the_sdk = await ask(address.url, headers | {"Origin": address.url.rsplit("/", 2)[0]})
+        assert await ask(address.url, headers) == by_the_sdk
+    assert by_the_sdk["result"]["isError"] == (name == "unknown")
 
 
 async def test_an_app_that_never_connects_is_not_watched(host, new_gate):
     with host.serve(gate := new_gate()) as address:
-        coverage = (await address.watcher.watch(1, gate).collect()).coverage
+        coverage = (await address.watch(1, gate).collect()).coverage
     assert not coverage.sees("tool", "ship")
     assert "did not connect to {{mcp_url}}" in coverage.gap
 
@@ -113,7 +135,7 @@ async def test_a_call_that_outlasts_the_reply_is_in_its_turn(
     backend.script(slow)
     monkeypatch.setattr(mcp_host, "LATE_CALL_SECONDS", 60 if ends else 0)
     with host.serve(gate := new_gate()) as address:
-        watch = address.watcher.watch(1, gate)
+        watch = address.watch(1, gate)
         async with Client(address.url) as client:
             call = asyncio.create_task(client.call_tool("ship"))
             await asked.wait()

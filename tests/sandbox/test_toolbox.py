@@ -46,12 +46,13 @@ async def test_a_real_function_gets_and_gives_its_own_types(toolbox_of, new_gate
     [
         ("explode", {"reason": "x"}, "KeyError: 'x'"),
         ("explode", {"reason": "exit"}, "RuntimeError: SystemExit: 3"),
-        ("dawdle", {}, "no result within 0.5 s"),
+        ("dawdle", {}, "no result within 0.01 s"),
     ],
 )
 async def test_a_real_tools_failure_is_an_event(toolbox_of, new_gate, function, args, error):
     gate = new_gate(real=("t",))
-    async with toolbox_of({"name": "t", "python": f"{SHOP}:{function}", "timeout": 0.5}) as box:
+    tool = {"name": "t", "python": f"{SHOP}:{function}"}
+    async with toolbox_of(tool | {"timeout": 0.01 if function == "dawdle" else 60}) as box:
         event = await box.call(gate, "t", args, 1)
     assert (event.source, event.error) == ("real", error)
     gate.check()

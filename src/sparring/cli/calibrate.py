@@ -12,6 +12,7 @@ from sparring.domain.card import Line
 from sparring.domain.wording import count, describe_spend, dollars, one_line
 from sparring.project.folder import Project
 from sparring.reports.columns import columns
+from sparring.reports.files import without_stale_reports
 
 _MOST_MISSES = 20
 _MOST_KINDS = 30
@@ -28,13 +29,13 @@ def command(
     files: tuple[Path, ...], judges: tuple[str, ...], json: Path | None, **given: Any
 ) -> int:
     """Measure the judge against labelled rows. With no file, against the project's marks."""
-    project, options = Project.nearest() or Project(Path.cwd()), flags.options_from(given)
-    result = working.work_through(
-        lambda show: calibrate(project, files, judges, options=options, on_progress=show),
-        "rows",
-        json,
-    )
-    working.report(_lines(result), json, result)
+    with without_stale_reports({"json": json}, map(str, files)):
+        project, options = Project.nearest() or Project(Path.cwd()), flags.options_from(given)
+        result = working.work_through(
+            lambda show: calibrate(project, files, judges, options=options, on_progress=show),
+            "rows",
+        )
+        working.report(_lines(result), json, result)
     return result.exit_code
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from sparring.cli import flags
+from sparring.cli.working import wakeful
 from sparring.domain.errors import SetupError
 from sparring.domain.ports import ToolSpec
 from sparring.domain.transcript import Event
@@ -26,10 +28,9 @@ from sparring.support.http import new_session
 
 
 @click.command("mcp")
-@click.argument("name")
+@click.argument("name", shell_complete=flags.simulation_names)
 @click.option("--port", type=click.IntRange(0, 65535), help="Serve HTTP on loopback, not stdio.")
-@click.option("--variant", help="Use this variant of the config.")
-@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change one setting.")
+@flags.config
 def command(name: str, port: int | None, variant: str | None, settings: tuple[str, ...]) -> None:
     """Serve one simulation's tools and world to an MCP client."""
     require_extra("mcp", "`sparring mcp`")
@@ -42,7 +43,7 @@ def command(name: str, port: int | None, variant: str | None, settings: tuple[st
         raise SetupError(f"{name!r} names {len(selection.entries)} simulations; name one")
     if port is None:  # the SDK reads stdin in a thread that cannot be stopped; nothing is unsaved
         signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-    asyncio.run(_serve(project, loaded, selection.entries[0], port))
+    asyncio.run(wakeful(_serve(project, loaded, selection.entries[0], port)))
 
 
 class _HandDesk:
@@ -65,14 +66,14 @@ class _HandDesk:
 
 
 async def _serve(project: Project, loaded: LoadedConfig, entry: Entry, port: int | None) -> None:
-    from sparring.sandbox.mcp_server import serve_http, serve_stdio
-
     async with AsyncExitStack() as stack:
         try:
             with redirect_stdout(sys.stderr):  # the user's modules may print as they are imported
                 desk = await _open_desk(project, loaded, entry, stack)
         except SetupError as error:
             raise SetupError(*map(loaded.secrets.hide, error.problems)) from None
+        from sparring.sandbox.mcp_server import serve_http, serve_stdio
+
         if port is None:
             await serve_stdio(desk)
         else:
@@ -96,7 +97,7 @@ async def _open_desk(
     known = [spec.name for spec in toolbox.specs]
     if found := problems(entry.simulation, known, toolbox.real):
         raise SetupError(*entry.located(found))
-    pool = ModelPool(http)
+    pool = ModelPool(http, secrets=loaded.secrets)
     stack.push_async_callback(pool.close)
     llm = pool.llm(loaded.config.models.tools, "tools", Meter())
     return _HandDesk(toolbox, Sandbox(entry.simulation, llm), loaded)

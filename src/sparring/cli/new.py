@@ -8,10 +8,13 @@ from typing import Any
 import click
 
 from sparring.authoring.drafting import FOLDER, LIMIT, Covered, Drafts, draft
+from sparring.authoring.drafting.sources import names_a_file
 from sparring.cli import flags, working
 from sparring.domain.card import Line
 from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
+from sparring.reports.files import without_stale_reports
+from sparring.reports.terminal import spending_lines
 
 _MOST_LISTED = 200
 
@@ -36,21 +39,21 @@ def command(sources: tuple[str, ...], folder: str, json: Path | None, **given: A
 
     With nothing named, from the hosted assistant's prompt. No file is overwritten.
     """
-    project = Project.nearest() or Project(Path.cwd())
-    result = working.work_through(
-        lambda show: draft(
-            project,
-            sources,
-            limit=given["limit"],
-            folder=folder,
-            model=given["model"],
-            options=flags.options_from(given),
-            on_progress=show,
-        ),
-        "topics",
-        json,
-    )
-    working.report(_lines(result, folder), json, result)
+    with without_stale_reports({"json": json}, filter(names_a_file, sources)):
+        project = Project.nearest() or Project(Path.cwd())
+        result = working.work_through(
+            lambda show: draft(
+                project,
+                sources,
+                limit=given["limit"],
+                folder=folder,
+                model=given["model"],
+                options=flags.options_from(given),
+                on_progress=show,
+            ),
+            "topics",
+        )
+        working.report(_lines(result, folder), json, result)
     return result.exit_code
 
 
@@ -64,7 +67,7 @@ def _lines(result: Drafts, folder: str) -> Iterator[Line]:
     for missed in result.uncovered[:_MOST_LISTED]:
         yield "plain", f"  {_heading(missed)}"
         yield "faint", f"    {one_line(missed.error or 'it is past --limit', 600)}"
-    yield from working.spending(result.usage)
+    yield from spending_lines(result.usage)
     if result.simulations:
         written = count(len(result.simulations), "draft")
         play = f"sparring run {shlex.quote(folder or '--full')}"

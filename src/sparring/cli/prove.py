@@ -13,6 +13,8 @@ from sparring.cli import flags, working
 from sparring.domain.card import Line, Tone
 from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
+from sparring.reports.files import without_stale_reports
+from sparring.reports.terminal import spending_lines
 
 _TONES: dict[str, Tone] = {
     "can fail": "passed",
@@ -31,13 +33,13 @@ _TONES: dict[str, Tone] = {
 @flags.json_file
 def command(names: tuple[str, ...], model: str | None, json: Path | None, **given: Any) -> int:
     """Show that each question can fail, by altering stored conversations. The app is not called."""
-    project, options = Project.find(), flags.options_from(given)
-    result = working.work_through(
-        lambda show: prove(project, names, model=model, options=options, on_progress=show),
-        "checks",
-        json,
-    )
-    working.report(_lines(result), json, result)
+    with without_stale_reports({"json": json}, names):
+        project, options = Project.find(), flags.options_from(given)
+        result = working.work_through(
+            lambda show: prove(project, names, model=model, options=options, on_progress=show),
+            "checks",
+        )
+        working.report(_lines(result), json, result)
     return result.exit_code
 
 
@@ -52,7 +54,7 @@ def _lines(result: Proofs) -> Iterator[Line]:
             why = one_line(proof.why, 600)
             yield ("error", f"{'':17}error: {why}") if proof.error else ("faint", f"{'':17}{why}")
     yield "plain", ""
-    yield from working.spending(result.usage)
+    yield from spending_lines(result.usage)
     results = Counter(proof.result for proof in result.proofs)
     tally = ", ".join(f"{number:,} {word}" for word, number in results.items())
     yield "plain", f"{count(len(result.proofs), 'check')}: {tally}; exit {result.exit_code}"

@@ -13,7 +13,8 @@ from sparring.domain.card import Line
 from sparring.domain.wording import count, one_line
 from sparring.project.folder import Project
 from sparring.project.saving import simulation_tree
-from sparring.reports.files import STANDARD_OUTPUT
+from sparring.reports.files import STANDARD_OUTPUT, check_destinations
+from sparring.reports.terminal import spending_lines
 
 
 def _number(flag: str, meaning: str, default: int | None = None) -> Callable[[flags.F], flags.F]:
@@ -35,6 +36,7 @@ def _number(flag: str, meaning: str, default: int | None = None) -> Callable[[fl
 @click.option("--json", type=flags.FILE, metavar="F", help="Write the simulation to F instead.")
 def command(run_id: str, name: str, json: Path | None, **given: Any) -> int:
     """Cut a failed conversation to the fewest messages that still break the same question."""
+    check_destinations({"json": json})  # a simulation is no report, so an earlier one stays
     project = Project.find()
     result = working.work_through(
         lambda show: shrink(
@@ -50,7 +52,6 @@ def command(run_id: str, name: str, json: Path | None, **given: Any) -> int:
             on_progress=show,
         ),
         "conversations at most",
-        json,
     )
     working.report(_lines(result, json), json, simulation_tree(result.simulation))
     return result.exit_code
@@ -64,7 +65,7 @@ def _lines(result: Shrunk, json: Path | None) -> Iterator[Line]:
         yield "quote", f"  {number}. {one_line(text, 400)}"
     yield "plain", f"It reproduced in {result.reproduced} of {count(result.replays, 'replay')}."
     yield "faint", f"{count(result.conversations, 'conversation')} of a budget of {result.budget}"
-    yield from working.spending(result.usage)
+    yield from spending_lines(result.usage)
     for note in result.notes:
         yield "inconclusive", one_line(note, 600)
     if result.error:

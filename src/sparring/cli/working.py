@@ -1,11 +1,11 @@
 """Run an authoring command in a terminal: progress, Ctrl-C, and where its lines go."""
 
 import asyncio
-import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,10 +14,7 @@ import click
 from sparring.authoring.work import OnProgress, Progress
 from sparring.cli.flags import write_json
 from sparring.domain.card import Line
-from sparring.domain.usage import Usage
-from sparring.domain.wording import describe_spend
-from sparring.reports.files import check_destinations
-from sparring.reports.terminal import terminal_for
+from sparring.reports.terminal import is_watched, terminal_for
 
 if TYPE_CHECKING:
     from sparring.reports.progress import ProgressBar
@@ -31,19 +28,18 @@ model = click.option(
 )
 
 
-def work_through(
-    start: Callable[[OnProgress], Coroutine[Any, Any, T]], unit: str, json: Path | None
-) -> T:
+def work_through(start: Callable[[OnProgress], Coroutine[Any, Any, T]], unit: str) -> T:
     """Ctrl-C cancels the work, and the command line then exits with 130."""
-    check_destinations({"json": json})
     display = _Display(unit)
     try:
-        return asyncio.run(_wakeful(start(display.show)))
+        # The user's functions may print, or change the working folder, and so spoil the JSON.
+        with redirect_stdout(sys.stderr), chdir("."):
+            return asyncio.run(wakeful(start(display.show)))
     finally:
         display.close()
 
 
-async def _wakeful(work: Coroutine[Any, Any, T]) -> T:
+async def wakeful(work: Coroutine[Any, Any, T]) -> T:
     """A signal that lands as the loop goes to sleep is handled only when it next wakes."""
 
     async def tick() -> None:
@@ -61,11 +57,6 @@ def report(lines: Iterable[Line], json: Path | None, value: Any) -> None:
     terminal_for({"json": json}).say(lines)
     if json:
         write_json(json, value)
-
-
-def spending(usage: Usage) -> Iterator[Line]:
-    for role, spend in usage.roles.items():
-        yield "faint", f"{role} model: {describe_spend(spend)}"
 
 
 class _Display:
@@ -94,7 +85,7 @@ class _Display:
             self._bar.close()
 
     def _begin(self, total: int) -> None:
-        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not os.environ.get("CI"):
+        if is_watched(sys.stderr):
             from sparring.reports.progress import ProgressBar
 
             self._bar = ProgressBar(sys.stderr, total)

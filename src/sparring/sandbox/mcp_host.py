@@ -27,7 +27,6 @@ class TrialAddress:
 
     def __init__(self, url: str, toolbox: Toolbox, gate: ToolGate) -> None:
         self.url = url
-        self.watcher = self
         self.tools = toolbox.offered(gate)
         self._toolbox = toolbox
         self._gate = gate
@@ -82,12 +81,15 @@ class _TurnWatch:
         self.headers: Mapping[str, str] = {}
         self._address = address
         self._turn = turn
+        self._observed: Observed | None = None
 
     def replied(self) -> None:
         """Calls stay in this turn until it is collected, or the next one starts."""
 
     async def collect(self) -> Observed:
-        return await self._address.collect(self._turn)
+        if self._observed is None:
+            self._observed = await self._address.collect(self._turn)
+        return self._observed
 
     def close(self) -> None:
         """The address forgets everything when its trial ends."""

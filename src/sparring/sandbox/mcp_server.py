@@ -15,6 +15,7 @@ from sparring.domain.errors import SetupError
 from sparring.domain.ports import ToolSpec
 from sparring.domain.transcript import Event
 from sparring.sandbox.asgi import ask_asgi
+from sparring.sandbox.mcp_shortcut import plain_call
 from sparring.sandbox.schemas import Schema, misfit
 from sparring.sandbox.tasks import in_own_task
 from sparring.sandbox.tool import as_text
@@ -50,9 +51,12 @@ async def serve_http(desks: dict[str, Desk], port: int = 0) -> AsyncIterator[str
     server.streamable_http_app(json_response=True, stateless_http=True, host=_HOST)
 
     async def route(request: web.Request) -> web.Response:
-        if desk := desks.get(request.path.rstrip("/")):
-            return await ask_asgi(server.session_manager.handle_request, request, desk=desk)
-        return web.Response(status=404, text="no trial has this address")
+        desk = desks.get(request.path.rstrip("/"))
+        if desk is None:
+            return web.Response(status=404, text="no trial has this address")
+        if call := await plain_call(request, _HOST):
+            return call.response(await _answer(desk, call.params.name, call.params.arguments))
+        return await ask_asgi(server.session_manager.handle_request, request, desk=desk)
 
     app = web.Application(client_max_size=limits.REPLY_BYTES)
     app.router.add_route("*", "/{path:.*}", route)
@@ -88,12 +92,11 @@ def _server(desk_of: Callable[[ServerRequestContext[Any, Any]], Desk]) -> Server
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        desk = desk_of(context)
-        event = await desk.call(params.name, params.arguments or {})
-        outputs = (_output(spec) for spec in desk.tools if spec.name == params.name)
-        return _answer(event, next(outputs, None))
+        return await _answer(desk_of(context), params.name, params.arguments or {})
 
-    return Server("sparring", on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server("sparring", on_list_tools=list_tools, on_call_tool=call_tool)
+    server.middleware.clear()  # its spans would land in the traces of an app in this process
+    return server
 
 
 def _listed(spec: ToolSpec) -> types.Tool:
@@ -110,7 +113,9 @@ def _output(spec: ToolSpec) -> Schema | None:
     return spec.output if spec.output and spec.output.get("type") == "object" else None
 
 
-def _answer(event: Event, output: Schema | None) -> types.CallToolResult:
+async def _answer(desk: Desk, name: str, args: dict[str, Any]) -> types.CallToolResult:
+    event = await desk.call(name, args)
+    output = next((_output(spec) for spec in desk.tools if spec.name == name), None)
     text = types.TextContent(text=as_text(told(event)))
     # Clients raise on a success that breaks the schema, as a fixed or a real result may.
     if event.error or misfit(event.result, output):

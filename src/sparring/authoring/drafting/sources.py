@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from sparring.authoring.drafting.policy import Rule, split_rules
@@ -14,10 +15,14 @@ from sparring.runs.imports import ImportedFile
 from sparring.runs.plan import Plan
 
 _FILE_NAME = re.compile(r"\S+\.(md|markdown|txt|jsonl?|ya?ml|pdf|docx?|csv)", re.IGNORECASE)
+_STAMP = r"^[ \t]*(?:\[[^\]\n]*\] *)?"
 _SPEAKER = re.compile(
-    r"^[ \t]*(?:\[[^\]\n]*\] *)?(?:(user|customer|client|visitor)|agent|assistant|app|bot):[ \t]*",
+    rf"{_STAMP}(?:(user|customer|client|visitor|human|caller)|agent|assistant|app|bot|ai|support)"
+    r":[ \t]*",
     re.IGNORECASE | re.MULTILINE,
 )
+_ANY_SPEAKER = re.compile(rf"{_STAMP}([^\W\d][\w .'’()-]{{1,30}}): ", re.MULTILINE)
+_MOST_SPEAKERS = 4
 _FIELD = re.compile(r"^[\w -]{1,20}: .{0,60}$", re.MULTILINE)
 
 
@@ -36,7 +41,7 @@ def read_topics(plan: Plan, sources: Sequence[str | Path]) -> list[Topic]:
 
 
 def _topics(source: str | Path) -> Iterator[Topic]:
-    if isinstance(source, str) and not _names_a_file(source):
+    if isinstance(source, str) and not names_a_file(source):
         if not source.strip():
             raise SetupError("the description is blank; say who wants what, and what should happen")
         disguise = Disguise([source], keep_references=True)
@@ -53,7 +58,7 @@ def _topics(source: str | Path) -> Iterator[Topic]:
         yield from _in_text(_text_of(path), shown(path))
 
 
-def _names_a_file(source: str) -> bool:
+def names_a_file(source: str) -> bool:
     try:
         return bool(_FILE_NAME.fullmatch(source)) or (bool(source) and Path(source).exists())
     except (OSError, ValueError):  # a description can be too long to be a path
@@ -74,7 +79,20 @@ def _in_text(text: str, place: str) -> list[Topic]:
         spoken = zip(parts[::2], parts[1::2], strict=True)
         messages = [Message("user" if user else "app", said.strip()) for user, said in spoken]
         return [Topic(place, Transcript(tuple(turns_of(messages))))]
+    if _is_a_chat(text):  # read as a policy, its people would go undisguised
+        raise SetupError(
+            f"{place} reads as a chat, but does not say which side is the customer; start its "
+            "lines with `Customer:` and `Agent:`, or with `- ` if they are rules"
+        )
     return _rules(text, place)
+
+
+def _is_a_chat(text: str) -> bool:
+    """Whether most lines start with a name, and a few names take turns."""
+    labels = _ANY_SPEAKER.findall(text)
+    turns = [label for label, _ in groupby(labels)]
+    lines = sum(1 for line in text.splitlines() if line.strip())
+    return 2 * len(labels) > lines and len(turns) > len({*turns}) <= _MOST_SPEAKERS
 
 
 def _is_mostly_rules(before: str, text: str) -> bool:
