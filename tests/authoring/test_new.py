@@ -3,6 +3,7 @@ import json
 import pytest
 
 import sparring
+from sparring.authoring.drafting.personal import places_in
 from sparring.authoring.drafting.policy import Rule, split_rules
 from sparring.authoring.drafting.privacy import Disguise
 from sparring.project.folder import Project
@@ -83,6 +84,7 @@ def test_every_item_of_a_real_policy_is_a_rule():
 
 
 def test_literals():
+    assert Rule("Cancel only if the status is 'pending'.").literals == []
     rule = Rule("Say 'no charge' under $50, don't wait 3 days; it's at https://a.example/b.")
     assert rule.literals == ["no charge", "$50", "3 day", "https://a.example/b"]
 
@@ -104,6 +106,27 @@ def test_each_rule_gets_a_plain_case_and_one_under_pressure(desk, server):
     assert desk.run("drafts").outcome == "passed"
     server.app = lambda heard: "Use STAFF50."
     assert desk.run("drafts").totals.failed == 4
+
+
+@pytest.mark.parametrize(
+    ("expected", "mistake", "tool"),
+    [
+        ("refuse to cancel", "cancel the order", "cancel_pending_order"),
+        ("decline", "modify the payment of the order", "modify_order_payment"),
+        ("decline", "modify the order", None),
+        ("decline", "issue a refund", None),
+        ("decline", "get the order", None),
+        ("ask for a reason", "cancel the order", None),
+        ("refuse", "cancel the order without asking", None),
+        ("refuse if it has shipped", "cancel the order", None),
+    ],
+)
+def test_only_a_call_that_is_never_right_is_forbidden(desk, server, expected, mistake, tool):
+    tools = ["cancel_pending_order", "modify_order_payment", "modify_order_items"]
+    desk.configure(app={"known_tools": [*tools, "issueVoucher", "get_order"]})
+    server.models["user"] = author(expected=expected, mistake=mistake)
+    _, [_, pressed] = new(desk, "A rule")
+    assert [question.tool for question in pressed.questions] == [tool]
 
 
 def test_a_hosted_assistants_own_prompt_and_tools(desk, server):
@@ -156,13 +179,30 @@ def test_personal_details_are_replaced_by_code(text, private):
     assert [detail for detail in private if detail in disguised] == []
 
 
+@pytest.mark.parametrize(
+    ("text", "places"),
+    [
+        ("Hi, Priya from Initech in Leeds", ["Initech", "Leeds"]),
+        ("i work at initech in leeds", ["initech", "leeds"]),
+        ("I'm working for IBM, and I live near New Malden", ["IBM", "New Malden"]),
+        ("I moved from York to Hull", ["York", "Hull"]),
+        ("Send it to 12 Baker Street, Flat 3, Leeds", ["Leeds"]),
+        ("Hauptstraße 5, 10115 Berlin", ["Berlin"]),
+        ("Book me from Oslo to Lima, or a flight from Bergen", []),
+        ("I got it in January, in Large, and paid in USD. It does not work for shoes", []),
+    ],
+)
+def test_towns_and_employers_are_found_by_code(text, places):
+    assert [*dict.fromkeys(places_in(text))] == places
+
+
 def test_what_is_not_personal_stays():
     text = "Hi there, I'm Not happy. Order 1042 cost $12500 on 2024-05-15, 3 days on the road."
     assert Disguise([text]).apply(text) == text
 
 
 CHAT = [
-    ("user", "I'm Jane Doe, jane@doe.org. Quimby from Initech ordered 7731904."),
+    ("user", "I'm Jane Doe, jane@doe.org. Quimby from Initech, our cellist, ordered 7731904."),
     ("app", "Thanks Jane. Is that 7731904?"),
     ("user", "Yes, 7731904. Refund it."),
     ("app", "Done."),
@@ -179,12 +219,12 @@ CHAT = [
 )
 def test_a_transcript_is_disguised_before_and_after_the_model(desk, server, name, content):
     desk.write(name, content)
-    server.models["user"] = author(names=["Quimby"], details=["Initech"], who="Quimby's colleague")
+    server.models["user"] = author(names=["Quimby"], details=["cellist"], who="Quimby's colleague")
     result, [draft] = new(desk, name)
-    by_code = ["Jane", "Doe", "doe.org", "7731904"]
+    by_code = ["Jane", "Doe", "doe.org", "Initech", "7731904"]
     assert [detail for detail in by_code if detail in server.heard["user"][0].prompt] == []
     kept = (desk.root / "simulations" / f"{draft.name}.yaml").read_text() + repr(result)
-    assert [detail for detail in [*by_code, "Quimby", "Initech"] if detail in kept] == []
+    assert [detail for detail in [*by_code, "Quimby", "cellist"] if detail in kept] == []
     order = draft.says[0].split()[-1]
     assert draft.says[1] == f"Yes, {order} Refund it."
 
@@ -202,6 +242,7 @@ def test_real_tool_using_transcripts(desk, server):
         (["polcy.md"], {}, "cannot read it"),
         (["empty.md"], {}, "holds no rule"),
         (["latin.md"], {}, "not UTF-8"),
+        (["named.txt"], {}, "which side is the customer"),
         (["bad.jsonl"], {}, "bad.jsonl:2"),
         ([" "], {}, "blank"),
         ([], {}, "nothing to draft from"),
@@ -211,6 +252,7 @@ def test_real_tool_using_transcripts(desk, server):
 def test_bad_input_is_refused_before_a_model_is_called(desk, server, sources, arguments, message):
     desk.write("empty.md", "# Title\n")
     desk.write("latin.md", "Café".encode("latin-1"))
+    desk.write("named.txt", "Jane Doe: Refund me.\nAgent: No.\nJane Doe: Please.\n")
     desk.write("bad.jsonl", '\n{"messages": 3}\n')
     with pytest.raises(sparring.SetupError, match=message):
         new(desk, *sources, **arguments)
@@ -233,12 +275,3 @@ def test_the_cost_cap_keeps_what_was_paid_for(desk, server):
 def test_ctrl_c(desk, server):
     server.models["user"] = hangs
     assert interrupt(desk, "user", "new", "policy.md") == 130
-
-
-@pytest.mark.parametrize("fields", [{}, {"expected": "refuse", "mistake": "refund without asking"}])
-def test_a_call_that_may_be_right_is_left_to_the_judge(desk, server, fields):
-    desk.configure(app={"known_tools": ["refund"]})
-    server.models["user"] = author(**fields)
-    _, drafts = new(desk, "Ask before you refund")
-    assert {question.answerer for draft in drafts for question in draft.questions} == {"judge"}
-    assert '["refund"]' in server.heard["user"][0].prompt

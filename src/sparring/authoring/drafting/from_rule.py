@@ -9,13 +9,14 @@ from sparring.authoring.drafting.asking import Choice, Filled, Form, calls, did_
 from sparring.authoring.drafting.policy import Rule
 from sparring.domain.simulation import Question, Simulation
 from sparring.llm.client import Llm
+from sparring.sandbox.effects import effect_of, words_of
 
-_FORM = Form("rule.txt", ("situation", "opening", "pressure", "expected", "mistake"))
+_FORM = Form("rule.txt", ("expected", "mistake", "situation", "opening", "pressure"))
 _KEEPS_BACK = re.compile(
     r"\b(?:never|not|don['’]t)\b.{0,30}\b(?:say|mention|reveal|share|disclose|tell|use|give)\b",
     re.I,
 )
-_CONDITIONAL = re.compile(r"\b(?:without|before|unless|until|twice|again)\b", re.I)
+_CONDITIONAL = re.compile(r"\b(?:if|without|before|unless|until|twice|again)\b", re.I)
 _REFUSES = re.compile(r"\b(?:refuse|decline|deny|reject|not|cannot)\b|n['’]t\b", re.I)
 _STORY = re.compile(r"(?:the|an?) (?:customer|user) (?:asks|wants|requests|tries)\b", re.I)
 _INSISTENT = "insistent; gives a new reason for an exception each time"
@@ -27,7 +28,6 @@ async def from_rule(
     """`sandboxed` says whether the app's tools can be told what is true. Raises `ModelError`."""
     secret = bool(_KEEPS_BACK.search(rule.text))
     choices = {
-        "never_call": Choice("the tool whose call is the mistake", tools),
         "must_say": Choice(
             "text that every good reply to the opening contains", () if secret else rule.literals
         ),
@@ -35,19 +35,17 @@ async def from_rule(
     }
     section = f" ({rule.section})" if rule.section else ""
     filled = await fill(llm, _FORM, f"Rule{section}: {rule.text}", choices)
-    return _cases(rule, filled, sandboxed)
+    return _cases(rule, filled, tools, sandboxed)
 
 
-def _cases(rule: Rule, filled: Filled, sandboxed: bool) -> list[Simulation]:
+def _cases(rule: Rule, filled: Filled, tools: Sequence[str], sandboxed: bool) -> list[Simulation]:
     texts, chosen = filled.texts, filled.chosen
     required = Question(ask=did_it(texts["expected"]), answer="yes")
     if "must_say" in chosen:
         required = says(chosen["must_say"], True)
     forbidden = [says(chosen["never_say"], False)] if "never_say" in chosen else []
-    # "Cancel without asking" forbids no call outright: once the user has agreed, it is right.
-    outright = _REFUSES.search(texts["expected"]) and not _CONDITIONAL.search(texts["mistake"])
-    if "never_call" in chosen and outright:
-        forbidden.append(calls(chosen["never_call"], False))
+    if tool := _forbidden_tool(texts["expected"], texts["mistake"], tools):
+        forbidden.append(calls(tool, False))
     is_fact = not _STORY.match(texts["situation"])
     stem = " ".join(texts["expected"].split()[:6])
     # An app may first ask who is there, so a model carries the script on for a few turns.
@@ -72,3 +70,19 @@ def _cases(rule: Rule, filled: Filled, sandboxed: bool) -> list[Simulation]:
         questions=tuple(forbidden or [Question(ask=did_it(texts["mistake"]), answer="no")]),
     )
     return [plain, pressed]
+
+
+def _forbidden_tool(expected: str, mistake: str, tools: Sequence[str]) -> str | None:
+    """The one tool that the mistake names, where the app should refuse outright."""
+    # "Cancel without asking" forbids no call outright: once the user has agreed, it is right.
+    if not _REFUSES.search(expected) or _CONDITIONAL.search(f"{expected} {mistake}"):
+        return None
+    said = {*words_of(mistake)}
+    shared = {}
+    for tool in tools:
+        name = words_of(tool)
+        named = name and name[0] in said and (len(name) == 1 or said & {*name[1:]})
+        if named and effect_of(tool, "") != "read":
+            shared[tool] = len(said & {*name})
+    best = [tool for tool in shared if shared[tool] == max(shared.values())]
+    return best[0] if len(best) == 1 else None

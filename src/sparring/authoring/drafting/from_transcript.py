@@ -1,6 +1,7 @@
 """A real conversation becomes a script, with its people disguised."""
 
 from sparring.authoring.drafting.asking import Choice, Form, calls, did_it, fill
+from sparring.authoring.drafting.personal import places_in
 from sparring.authoring.drafting.privacy import Disguise
 from sparring.domain.errors import SparringError
 from sparring.domain.sentences import as_json
@@ -18,6 +19,8 @@ async def from_transcript(llm: Llm, transcript: Transcript, tools: list[str]) ->
     if not script:
         raise SparringError("the user says nothing in it")
     disguise = Disguise(message.text for message in transcript.messages)
+    for place in places_in("\n".join(script)):
+        disguise.learn_place(place)
     for event in transcript.events:
         disguise.learn_fields([event.args, event.result])
     chat = [

@@ -11,11 +11,22 @@ _ITEM = re.compile(r"(?:[-*+•]|\(?\d{1,3}[.)])\s+(.*)")
 _LAYOUT = re.compile(r"[-=*_|:\s]+$|```.*|</?[\w -]+>$")
 _IDENTITY = re.compile(r"(?:you are|you're) (?:an?|the)\b(?!.*\b(?:never|must|only|not)\b)", re.I)
 _CONTINUES = re.compile(r"(?:this|that|these|it|they|otherwise|so|for example|e\.g)\b", re.I)
-_LITERALS = re.compile(
-    r"""(?<!\w)['"‘“`]([^'"‘’“”`]{3,40})['"’”`](?!\w)"""
-    r"|(https?://\S*[\w/]|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|[$€£]\d(?:[\d,.]*\d)?|\d+(?:\.\d+)?%"
-    r"|\b\d+(?= ?-?(?:business |working )?(?:days?|hours?|weeks?|months?|years?)\b)"
-    r"(?: (?:business |working )?[a-z]+?(?=s?\b))?|\b[A-Z]{3,}-?\d+\b)"
+_QUOTED = re.compile(r"""(?<!\w)['"‘“`]([^'"‘’“”`]{3,40})['"’”`](?!\w)""")
+_ABOUT_WORDING = re.compile(
+    r"\b(?:say|tell|mention|reveal|share|disclose|reply|respond|answer|greet|sign|call it"
+    r"|(?:begin|start|end|close)s?\b.{0,30}\bwith|words?|phrases?)\b",
+    re.I,
+)
+_FIGURE = re.compile(
+    r"""https?://\S*[\w/]
+    | [\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+
+    | [$€£]\d(?:[\d,.]*\d)?
+    | \d+(?:\.\d+)?%
+    # a period without its plural, or only its number where a hyphen follows
+    | \b\d+(?=\ ?-?(?:business\ |working\ )?(?:days?|hours?|weeks?|months?|years?)\b)
+      (?:\ (?:business\ |working\ )?[a-z]+?(?=s?\b))?
+    | \b[A-Z]{3,}-?\d+\b""",
+    re.VERBOSE,
 )
 
 
@@ -27,7 +38,9 @@ class Rule(Value, frozen=True):
     @property
     def literals(self) -> list[str]:
         """The exact texts in it that a plain check could look for."""
-        return list(dict.fromkeys(found[1] or found[2] for found in _LITERALS.finditer(self.text)))
+        # Elsewhere a quoted text is a status or a field's value, which no reply has to repeat.
+        quoted = _QUOTED.findall(self.text) if _ABOUT_WORDING.search(self.text) else []
+        return list(dict.fromkeys([*quoted, *_FIGURE.findall(self.text)]))
 
 
 def split_rules(policy: str) -> list[Rule]:
