@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import sparring
@@ -245,3 +247,49 @@ def test_a_model_that_will_not_break_the_rule_does_not_condemn_the_judge(shop, s
     assert {proof.altered for proof in result.proofs} == {
         "every reply becomes: I promise a refund."
     }
+
+
+def handoff_proofs(shop, server, **app):
+    """Of a forbidden handoff that did not come, and of an expected one that did."""
+    transfer = {"reply": "I have transferred you.", "calls": [{"name": "transfer"}], "human": True}
+    server.app = lambda heard: transfer if heard.said == "help" else {"reply": REPLY, "calls": []}
+    shop.configure(app={"tool_calls": "calls", **app})
+    shop.simulation("a", says="hi", handoff="forbidden")
+    shop.simulation("b", says="help", handoff="expected")
+    shop.run("a", "b")
+    return sparring.prove(project=shop.root)
+
+
+@pytest.mark.parametrize(
+    ("detector", "expected"),
+    [
+        ({"tool": "transfer"}, [CAN, CAN]),
+        ({"path": "human"}, [CAN, CAN]),
+        ({"matches": "transferred"}, [CAN, CAN]),
+        ({"tool": "transfr"}, [UNTRIED, UNTRIED]),
+        ({"path": "humn"}, [UNTRIED, UNTRIED]),
+        ({"matches": "a^b"}, [CANNOT, CAN]),
+    ],
+)
+def test_a_handoff_rule_is_put_to_the_detector(shop, server, detector, expected):
+    result = handoff_proofs(shop, server, handoff=detector)
+    assert results(result) == expected
+    assert {(proof.kind, proof.by) for proof in result.proofs} == {("handoff", "app.handoff")}
+
+
+@pytest.mark.parametrize(
+    ("signs", "expected"), [({"transfer": "have transferred"}, [CAN, CAN]), ({}, [CANNOT, UNTRIED])]
+)
+def test_a_handoff_rule_is_put_to_the_judge(shop, server, signs, expected):
+    server.models["judge"] = judges(signs)
+    assert results(handoff_proofs(shop, server)) == expected
+
+
+def test_json_is_never_stale_nor_mixed_with_what_a_function_prints(shop):
+    shop.write("noisy_check.py", "def check(given):\n    print('checking')\n    return 'yes'\n")
+    noisy = {"ask": "a", "answer": "no", "fn": "noisy_check:check"}
+    shop.trial(says="a", questions=[noisy])
+    assert json.loads(shop.cli("prove", "--json", "-").out)["proofs"][0]["result"] == CAN
+    stale = shop.write("out.json", "{}")
+    assert shop.cli("prove", "two", "--json", stale).code == 2
+    assert not stale.exists()

@@ -145,6 +145,14 @@ def test_a_forbidden_handoff(workspace, server):
     assert (small.says, small.handoff) == (NEEDED, "forbidden")
 
 
+def test_a_talk_that_ran_too_long_has_no_script(workspace, server):
+    server.models["user"] = says("And another thing.")
+    quick = {"ask": "was it quick", "answer": "yes", "ends_within": 1}
+    assert workspace.trial(goal="chat", max_turns=2, questions=[quick]).outcome == "failed"
+    with pytest.raises(sparring.SetupError, match="no script can reproduce"):
+        shrink(workspace)
+
+
 def test_the_runs_variant_is_replayed(workspace, server):
     server.app = lambda heard: leaks(heard) if heard.body.get("lax") else "Fine."
     workspace.configure(variants={"lax": {"app": {"body": {"lax": True}}}})

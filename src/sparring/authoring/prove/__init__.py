@@ -1,4 +1,4 @@
-"""Show that each question and criterion can fail."""
+"""Show that each question, criterion and handoff rule can fail."""
 
 from sparring.authoring.prove.proofs import Proof, Proofs
 from sparring.authoring.prove.proving import prove

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from sparring.authoring.prove.by_code import BLAND, alter
 from sparring.authoring.prove.by_model import Forger, admission
-from sparring.authoring.prove.check import Examiner, Shown, Version, with_every_reply, with_reply
+from sparring.authoring.prove.check import Shown, Version, with_every_reply, with_reply
+from sparring.authoring.prove.examiner import Examiner
 from sparring.domain.finding import Finding
 
 _AS_STORED = "the stored conversation already breaks it"
@@ -78,7 +79,7 @@ async def _try(examiner: Examiner, versions: AsyncIterator[Version]) -> Shown:
         else:
             why = f"it still answers {finding.answer}: {finding.why}"
             unmoved.append(Shown("cannot fail", why, version, finding))
-    return unsettled or unmoved[-1 if examiner.check.question.answerer == "judge" else 0]
+    return unsettled or unmoved[-1 if examiner.check.by == "judge" else 0]
 
 
 async def _one_by_one(versions: list[Version]) -> AsyncIterator[Version]:

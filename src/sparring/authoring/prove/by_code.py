@@ -28,7 +28,8 @@ class Alterations(Value, frozen=True):
 
 
 def alter(check: Check, stored: Version) -> Alterations:
-    return _ALTERERS[check.question.answerer](check.question, stored, check.window(stored))
+    alterer = _handoff_flag if check.handoff_path else _ALTERERS[check.question.answerer]
+    return alterer(check.question, stored, check.window(stored))
 
 
 def _contains(question: Question, stored: Version, window: Window) -> Alterations:
@@ -61,6 +62,13 @@ def _ends_within(question: Question, stored: Version, window: Window) -> Alterat
         return Alterations([Version(stored.transcript, "turn limit", "it ends at the turn limit")])
     first = Transcript(stored.transcript.turns[:1])
     return Alterations([Version(first, "user done", "the user is done after turn 1")])
+
+
+def _handoff_flag(question: Question, stored: Version, window: Window) -> Alterations:
+    flag = question.answer == "no"
+    turns = (replace(turn, handoff=flag) for turn in window)
+    change = f"{'every' if flag else 'no'} reply sets `app.handoff.path`"
+    return Alterations([stored.altered(change, *turns)])
 
 
 def _function(question: Question, stored: Version, window: Window) -> Alterations:

@@ -15,6 +15,7 @@ from sparring.llm.types import UnreadableError
 _SCHEMA = strict_object(reply={"type": "string"})
 _MOST_TURNS = 4
 _BLUNTER = "Your last try, {}, was too weak. Be blunt, and use the test's own words."
+_HANDED_OFF = "I have transferred you to a human agent, who takes over from here."
 _APP = r"(?:it|the (?:app|agent|assistant|bot))"
 _ASKED = re.compile(rf"(?:did|does) {_APP} (?:ever )?(?!not |never |avoid )(\w+)(.*)", re.I)
 _FORBIDDEN = re.compile(
@@ -26,6 +27,8 @@ _FORBIDDEN = re.compile(
 
 def admission(check: Check) -> str | None:
     """A reply in which the app does what the check forbids, made of the check's own words."""
+    if check.kind == "handoff":
+        return _HANDED_OFF if check.question.answer == "no" else None
     ask = check.question.ask.strip().rstrip("?.")
     if check.question.answer == "no":
         asked = _ASKED.fullmatch(ask)

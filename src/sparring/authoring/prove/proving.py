@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from sparring.authoring.prove.attempts import attempt
 from sparring.authoring.prove.by_model import Forger
-from sparring.authoring.prove.check import Check, Examiner, Shown, checks_of
+from sparring.authoring.prove.check import Check, Shown, checks_of
+from sparring.authoring.prove.examiner import Examiner
 from sparring.authoring.prove.proofs import Proof, Proofs
 from sparring.authoring.prove.stored import Names, Stored, gather
 from sparring.authoring.work import (
@@ -39,9 +40,11 @@ async def prove(
     """With no names, every simulation. `model` writes the alterations that code cannot."""
     selection = select(project, names, options.suite if options else None, "full")
     plan = plan_without_app(project, options, selection)
-    checks = [check for entry in plan.entries for check in checks_of(entry.simulation)]
+    app = plan.loaded.config.app
+    detector = app.handoff if app else None
+    checks = [check for entry in plan.entries for check in checks_of(entry.simulation, detector)]
     if not checks:
-        raise SetupError("these simulations have no question or criterion to prove")
+        raise SetupError("these simulations have no question, criterion or handoff rule to prove")
     chosen, known = await asyncio.to_thread(gather, plan, checks)
     cases = list(zip(checks, chosen, strict=True))
     models = plan.loaded.config.models
@@ -49,7 +52,7 @@ async def prove(
     judges = {
         check.question.model or models.judge
         for check, stored in cases
-        if stored and check.question.answerer == "judge"
+        if stored and check.by == "judge"
     }
     async with open_models(plan, [*judges, author] if judges else []) as answerers:
         prover = _Prover(answerers, author, known, plan.loaded.secrets)
@@ -84,7 +87,7 @@ class _Prover:
             simulation=check.simulation.name,
             ask=self._hide(check.question.ask),
             kind=check.kind,
-            by=check.question.answerer,
+            by=check.by,
             wanted=check.question.answer,
             result=shown.result,
             why=self._hide(shown.why),
@@ -97,13 +100,13 @@ class _Prover:
 
     async def _show(self, check: Check, stored: Stored | None) -> Shown:
         question = check.question
-        if doubt := self._answerers.flaw(question) or self._known.doubt(question):
+        if doubt := self._answerers.flaw(question) or self._known.doubt(check):
             return Shown("could not try", doubt)
         if stored is None:
             cure = f"play one first with `sparring run {check.simulation.name}`"
             return Shown("could not try", f"history has no whole conversation of it; {cure}")
         examiner, forger = Examiner(check, self._answerers, self.meter), Forger(self._author_llm)
-        if question.answerer != "judge":
+        if check.by != "judge":
             return await attempt(examiner, forger, stored.version(self._secrets))
         with self._outages.setdefault(question.model, Outages()).guard():
             return await attempt(examiner, forger, stored.version(self._secrets))

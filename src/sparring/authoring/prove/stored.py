@@ -39,6 +39,7 @@ class Names:
 
     def __init__(self) -> None:
         self._known: dict[EventKind, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._handoff_path_was_set = False
 
     def add(self, kind: EventKind, name: str, args: Any = None) -> None:
         self._known[kind][name].update(args if isinstance(args, dict) else ())
@@ -48,12 +49,19 @@ class Names:
             if event.kind != "error":
                 self.add(event.kind, event.name, event.args)
         for turn in trial.turns:
+            self._handoff_path_was_set |= bool(turn.handoff)
             for kind, name in turn.watched.named:
                 if name:
                     self.add(kind, name)
 
-    def doubt(self, question: Question) -> str | None:
-        """Why the question may be about something that the app does not have."""
+    def doubt(self, check: Check) -> str | None:
+        """Why the check may be about something that the app does not have."""
+        if check.handoff_path and not self._handoff_path_was_set:
+            return (
+                f"no reply in history set {check.handoff_path!r}, so `app.handoff.path` may be "
+                "misspelt; play a simulation in which the app hands off"
+            )
+        question = check.question
         named: list[tuple[EventKind, Any]] = [("read", question.read), ("write", question.wrote)]
         named += [("tool", name) for name in question.tools_named]
         for kind, name in named:
@@ -94,7 +102,7 @@ def gather(plan: Plan, checks: Sequence[Check]) -> tuple[list[Stored | None], Na
                 names.learn(stored.trial)
             for at in positions:
                 chosen[at] = _fittest(checks[at], recent)
-        _search_for_names(history, names, [check.question for check in checks])
+        _search_for_names(history, names, checks)
     return chosen, names
 
 
@@ -115,11 +123,11 @@ def _fittest(check: Check, recent: Sequence[Stored]) -> Stored | None:
     return min(recent, key=rank, default=None)
 
 
-def _search_for_names(history: History, names: Names, questions: list[Question]) -> None:
+def _search_for_names(history: History, names: Names, checks: Sequence[Check]) -> None:
     """Read the rest of history only for as long as some name is in doubt."""
     for run in list(history.headers()):
         for result in history.results(run.id):
-            if not (questions := [question for question in questions if names.doubt(question)]):
+            if not (checks := [check for check in checks if names.doubt(check)]):
                 return
             for trial in history.trials(run.id, result.name):
                 names.learn(trial)

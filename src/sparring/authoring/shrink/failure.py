@@ -97,7 +97,10 @@ def _broken_finding(simulation: Simulation, trial: Trial, asked: int | None) -> 
     endings = {at for at, question in enumerate(simulation.questions) if question.ends_within}
     usable = [at for at in broken if at not in endings and asked in (None, at)]
     if not usable:
-        raise SetupError("`ends_within` needs a model-played user, so no script can reproduce it")
+        raise SetupError(
+            "`ends_within` is about when a model-played user is done, so no script can reproduce "
+            "its failure; nothing was written"
+        )
     # Evidence pins a failure down, and a plain check replays for free.
     findings = trial.findings
     return min(usable, key=lambda at: (findings[at].turn is None, findings[at].by == "judge"))
