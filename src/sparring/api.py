@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypedDict, Unpack, cast
+from typing import Any, TypedDict, Unpack
 
 import msgspec
 
@@ -61,7 +61,6 @@ def run(*simulations: Target | Iterable[Target], **arguments: Unpack[RunArgument
 
 async def arun(*simulations: Target | Iterable[Target], **arguments: Unpack[RunArguments]) -> Run:
     """As `run`, on the caller's event loop."""
-    arguments = cast(RunArguments, {k: v for k, v in arguments.items() if v is not None})
     targets = [
         t for given in simulations for t in ([given] if isinstance(given, Target) else given)
     ]
@@ -71,17 +70,21 @@ async def arun(*simulations: Target | Iterable[Target], **arguments: Unpack[RunA
         raise SetupError("the list of simulations is empty; name at least one")
     project, saved, options = read_arguments(arguments)
     function = app if callable(app := arguments.get("app")) else None
-    plan = None if "resume" in arguments else make_plan(project, targets, options, function)
+    resume = arguments.get("resume") or ""
+    plan = None if resume else make_plan(project, targets, options, function)
     with History(project.root if saved else None, create=True) as history:
-        plan = plan or plan_resume(project, history, arguments["resume"], options, function)
+        plan = plan or plan_resume(project, history, resume, options, function)
         return history.with_trials(await Execution(plan, history).play())
 
 
-def read_arguments(arguments: RunArguments) -> tuple[Project, bool, Options]:
-    """The project, whether it has files of its own, and the run's options."""
-    known = RunArguments.__annotations__
-    for name in arguments.keys() - known.keys():
+def read_arguments(
+    given: Mapping[str, Any], kind: type = RunArguments
+) -> tuple[Project, bool, Options]:
+    """The project, whether it has files of its own, and the run's options. None is unset."""
+    known = kind.__annotations__
+    for name in given.keys() - known.keys():
         raise SetupError(f"unknown argument {name!r}; {did_you_mean(name, known)}")
+    arguments = {name: value for name, value in given.items() if value is not None}
     start = Path(arguments.get("project", "."))
     found = Project.nearest(start) if "app" in arguments else Project.find(start)
     overrides: dict[str, Any] = {}
@@ -91,7 +94,7 @@ def read_arguments(arguments: RunArguments) -> tuple[Project, bool, Options]:
         overrides["models"] = msgspec.to_builtins(dict(arguments["models"]))
     for key, value in arguments.get("set", {}).items():
         overrides = overlay(overrides, nested(key, value))
-    flags: dict[str, Any] = {k: v for k, v in arguments.items() if k in Options.__struct_fields__}
+    flags = {k: v for k, v in arguments.items() if k in Options.__struct_fields__}
     if "baseline" in flags:
         flags["baseline"] = str(flags["baseline"])
     return found or Project(start), found is not None, Options(**flags, overrides=overrides)

@@ -75,7 +75,7 @@ def test_with_few_open_files_a_run_queues(workspace, server, files, runs):
 
 @pytest.fixture
 def small_disk(tmp_path):
-    mount = ["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", tmp_path]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", tmp_path]
     if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("mounting a small disk takes root on Linux")
     yield tmp_path

@@ -40,7 +40,7 @@ async def open_stage(
     config, root, secrets = plan.loaded.config, plan.project.root, plan.loaded.secrets
     async with AsyncExitStack() as stack, _hiding(secrets):
         http = await stack.enter_async_context(new_session())
-        pool = ModelPool(http, budget)
+        pool = ModelPool(http, budget, secrets)
         stack.push_async_callback(pool.close)
         opener = TargetOpener(config, root, http, pool, stack)
         try:
@@ -78,7 +78,8 @@ async def open_grading(plan: Plan, budget: Budget | None = None) -> AsyncIterato
     """Answerers alone, for conversations that were already played. The app is not touched."""
     config = plan.loaded.config
     async with AsyncExitStack() as stack, _hiding(plan.loaded.secrets):
-        pool = ModelPool(await stack.enter_async_context(new_session()), budget)
+        http = await stack.enter_async_context(new_session())
+        pool = ModelPool(http, budget, plan.loaded.secrets)
         stack.push_async_callback(pool.close)
         answerers = Answerers(config, plan.project.root, pool, declared_tools(plan))
         stack.push_async_callback(answerers.close)
