@@ -3,6 +3,9 @@
 import asyncio
 import json
 import re
+import socket
+import sys
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,6 +60,18 @@ class Served:
         if isinstance(answer, web.StreamResponse):
             return answer
         return web.Response(text=answer) if isinstance(answer, str) else web.json_response(answer)
+
+
+@contextmanager
+def reserved_port():
+    """A port to listen on. Linux gives it to nobody who asks for a free one meanwhile."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":
+            holder.close()
+        yield port
 
 
 def sse(*events):

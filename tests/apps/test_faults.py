@@ -13,6 +13,7 @@ from sparring.apps.http.endpoint import HttpEndpoint
 from sparring.apps.http.retry import MOST_RETRIES, pause_before_retry
 from sparring.domain.ports import Reply
 from sparring.support import http as network
+from tests.apps.clock import until
 from tests.apps.harness import ROOT, config_of, converse, in_turn, sse, streaming, talk
 
 HELLO = sse({"choices": [{"delta": {"content": "Hello"}}]})
@@ -115,14 +116,17 @@ async def test_a_reset_on_a_reused_connection_is_not_sent_again(serve, method):
 
 
 async def test_a_connection_that_the_server_closed_while_idle_is_no_error(serve):
-    def answer_and_close(request):
-        asyncio.get_running_loop().call_later(0.01, request.transport.close)
-        return "ok"
+    async def close_the_idle():
+        idle = [protocol for pool in http.connector._conns.values() for protocol, _ in pool]
+        assert len(idle) == len(app.requests)
+        for request in app.requests:
+            request.protocol.force_close()
+        await until(lambda: not any(protocol.is_connected() for protocol in idle))
 
-    app = await serve(answer_and_close)
+    app = await serve("ok")
     async with network.new_session() as http:
         endpoint = HttpEndpoint(config_of({"url": app.url}), ROOT, http)
-        endpoint.before_request = lambda: asyncio.sleep(0.1)
+        endpoint.before_request = close_the_idle
         assert [reply.text for reply in await converse(endpoint, "a", "b")] == ["ok", "ok"]
 
 
@@ -175,7 +179,8 @@ async def test_the_limit_counts_a_reply_at_its_expanded_size(ask):
     assert "limit of 10 MB" in (await ask(endless, protocol="openai")).error
 
 
-async def test_a_stream_that_stays_open_after_its_closing_event_is_whole(ask):
+async def test_a_stream_that_stays_open_after_its_closing_event_is_whole(ask, monkeypatch):
+    monkeypatch.setattr("sparring.apps.http.reading._SECONDS_TO_HANG_UP", 0.05)
     assert (await ask(streaming(HELLO, END, then="ping"), protocol="openai")).text == "Hello"
 
 

@@ -13,6 +13,7 @@ from sparring.apps.http.endpoint import HttpEndpoint
 from sparring.apps.http.rate import seconds_between
 from sparring.domain.errors import AppError
 from sparring.support.http import new_session
+from tests.apps.clock import skip_ahead
 from tests.apps.harness import ROOT, config_of, converse, in_turn, talk, visit
 
 AWKWARD = [
@@ -193,13 +194,25 @@ def test_rates(rate, seconds):
     assert seconds_between(rate) == seconds
 
 
-async def test_the_rate_holds_across_trials_and_is_outside_the_timeout(serve):
+async def test_a_wait_for_the_rate_is_outside_the_timeout(serve):
+    async def long_wait():
+        skip_ahead(100)
+        await asyncio.sleep(0)
+
     app = await serve("ok")
     async with new_session() as http:
-        config = config_of({"url": app.url, "rate": "10/s", "timeout": 0.5})
+        endpoint = HttpEndpoint(config_of({"url": app.url, "timeout": 60}), ROOT, http)
+        endpoint.before_request = long_wait
+        assert (await converse(endpoint))[0].text == "ok"
+
+
+async def test_the_rate_holds_across_trials(serve):
+    app = await serve("ok")
+    async with new_session() as http:
+        config = config_of({"url": app.url, "rate": "20/s"})
         endpoint, began = HttpEndpoint(config, ROOT, http), time.monotonic()
         trials = await asyncio.gather(*(converse(endpoint) for _ in range(8)))
-    assert time.monotonic() - began >= 0.7
+    assert time.monotonic() - began >= 0.35
     assert [replies[0].text for replies in trials] == ["ok"] * 8
 
 

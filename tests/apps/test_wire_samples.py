@@ -8,9 +8,10 @@ from itertools import pairwise
 import msgspec
 import pytest
 
-from tests.apps.harness import ROOT, streaming
+from tests.apps.harness import streaming
+from tests.support.shared import shared
 
-WIRE = ROOT.parent / "shared/data/wire"
+WIRE = shared("data/wire")
 PROTOCOLS = {
     "vercel-ui": "vercel",
     "vercel-data-v4": "vercel",
@@ -21,9 +22,8 @@ PROTOCOLS = {
     "openai-chat": "openai",
     "openai-responses": "responses",
 }
-INDEX = json.loads((WIRE / "index.json").read_bytes()) if WIRE.is_dir() else []
+INDEX = json.loads((WIRE / "index.json").read_bytes())
 SAMPLES = [sample for sample in INDEX if sample["protocol"] in PROTOCOLS]
-pytestmark = pytest.mark.skipif(not SAMPLES, reason="the wire samples are not on this machine")
 
 
 def each(samples):

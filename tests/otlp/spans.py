@@ -1,19 +1,13 @@
 """Spans in OTLP's JSON form, and an exporter for them."""
 
 import json
-import socket
 from contextlib import asynccontextmanager
 
 import aiohttp
 
 from sparring.domain.config.watchers import OtlpConfig
 from sparring.events.otlp.receiver import open_receiver
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from tests.apps.harness import reserved_port
 
 
 def span(number, parent, attributes=None, *, lasts=0, **more):
@@ -84,12 +78,12 @@ async def collected(watch):
 
 @asynccontextmanager
 async def open_station(wait=0.001):
-    port = free_port()
-    async with (
-        open_receiver(OtlpConfig(port=port, wait=wait)) as watcher,
-        aiohttp.ClientSession() as http,
-    ):
-        yield Station(watcher, http, port)
+    with reserved_port() as port:
+        async with (
+            open_receiver(OtlpConfig(port=port, wait=wait)) as watcher,
+            aiohttp.ClientSession() as http,
+        ):
+            yield Station(watcher, http, port)
 
 
 def calls(observed):

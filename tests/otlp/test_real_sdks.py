@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from sparring.domain.transcript import Coverage, Event, Observed
-from tests.otlp.spans import calls, collected, open_station
+from tests.otlp.spans import calls, open_station
 
 HERE = Path(__file__).parent
 PAGE = (HERE.parents[1] / "docs/opentelemetry.md").read_text("utf-8")
@@ -70,16 +70,25 @@ async def running_shop(framework, folder, otlp_port):
             await shop.wait()
 
 
+def is_whole(seen):
+    """These shops end the root span last, so nothing comes after it."""
+    return seen.coverage.kinds or "the model asked for" in seen.coverage.gap
+
+
 @pytest.mark.parametrize("framework", ["pydantic_ai", "openai_agents", "vercel"])
 async def test_concurrent_turns_each_get_their_own_calls(framework, tmp_path):
     async def turn(number, message):
         watch = station.watch(number)
         async with station.http.post(url, json={"message": message}, headers=watch.headers) as got:
             assert await got.text() == "Done."
-        return await collected(watch)
+        watch.replied()
+        async with asyncio.timeout(60):
+            while not is_whole(seen := await watch.collect()):
+                await asyncio.sleep(0.02)
+        return seen
 
     async with (
-        open_station(wait=2.5) as station,
+        open_station(wait=0.02) as station,
         running_shop(framework, tmp_path, station.port) as url,
     ):
         refunds = (turn(n, f"refund {n}") for n in range(2, 8))

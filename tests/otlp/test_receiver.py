@@ -4,7 +4,6 @@ import io
 import json
 import random
 import re
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +11,10 @@ from sparring.domain.config.watchers import OtlpConfig
 from sparring.domain.errors import SetupError
 from sparring.domain.transcript import Coverage, Event, Observed
 from sparring.events.otlp.receiver import open_receiver
+from tests.apps.clock import skip_ahead
 from tests.otlp.spans import calls, collected, export_of, ids_of, model, open_station, span, tool
+from tests.support.shared import shared
 
-WIRE = Path(__file__).parents[3] / "shared/data/wire"
 SAMPLES = ["pydantic-ai.pb", "openinference.pb", "openllmetry.pb"]
 SAMPLES += ["vercel-genai.json", "vercel-legacy.json"]
 PROTOBUF, GZIP = "application/x-protobuf", {"Content-Encoding": "gzip"}
@@ -23,11 +23,10 @@ TURN = [span(1, 0), span(2, 1, model()), span(3, 1, tool("refund", {"amount": 89
 
 def sample_for(watch, name):
     """The sample's entry and its bytes, as if it had continued this watch's trace."""
-    if not WIRE.is_dir():
-        pytest.skip("the wire samples are not beside this checkout")
-    index = json.loads((WIRE / "index.json").read_bytes())
+    wire = shared("data/wire")
+    index = json.loads((wire / "index.json").read_bytes())
     entry = next(entry for entry in index if entry["file"] == f"otlp-{name}")
-    body = (WIRE / entry["file"]).read_bytes()
+    body = (wire / entry["file"]).read_bytes()
     spell = bytes.fromhex if name.endswith(".pb") else str.encode
     for old, new in zip((entry["trace_id"], "00000000000000a1"), ids_of(watch), strict=True):
         body = body.replace(spell(old), spell(new))
@@ -64,13 +63,15 @@ async def test_a_damaged_sample_is_read_or_refused(station, name):
 
 
 async def test_a_tool_span_that_comes_after_the_root_is_waited_for():
-    async with open_station(wait=1) as station:
+    async with open_station(wait=100) as station:
         watch, other = station.watch(2), station.watch(5)
         for each in (watch, other):
             await station.post(export_of(each, TURN[:2]))
         both = asyncio.gather(collected(watch), collected(other))
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0)
+        skip_ahead(20)
         await station.post(export_of(watch, TURN[2:]))
+        skip_ahead(80)
         late, quiet = await both
     assert late.events == (Event(2, "tool", "refund", {"amount": 89}),)
     assert quiet == Observed((), Coverage(("tool",)))

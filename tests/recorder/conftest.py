@@ -1,4 +1,4 @@
-import uuid
+from pathlib import Path
 
 import aiohttp
 import pytest
@@ -28,8 +28,16 @@ def app(session, recorder, url):
 
 
 @pytest.fixture
-def order():
-    return uuid.uuid4().hex
+def order(tmp_path):
+    """Unique, and the name of the file that lets a held step go on."""
+    return str(tmp_path / "go")
+
+
+@pytest.fixture
+def release(order):
+    touch = Path(order).touch
+    yield touch
+    touch()
 
 
 @pytest.fixture

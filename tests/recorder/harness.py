@@ -16,6 +16,7 @@ import pytest
 from sparring.domain.errors import ModelError
 from sparring.domain.ports import Ruling
 from sparring.domain.transcript import Observed
+from tests.apps.clock import until
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -107,6 +108,12 @@ class Client:
         finally:
             watch.close()
 
+    async def held(self, watch, *steps, order):
+        """A request that the recorder has taken up, and whose steps await `release`."""
+        request = asyncio.create_task(self.post("hold", *steps, order=order, headers=watch.headers))
+        await until(lambda: watch.journal)
+        return request
+
     async def knock(self, headers):
         async with self.session.options(self.url + "/", headers=headers) as response:
             await response.read()
@@ -115,6 +122,6 @@ class Client:
         return (await self.post("state"))[1][0]
 
     async def until_refused(self, order):
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(60):
             while order not in (await self.state())["refused"]:
                 await asyncio.sleep(0.02)

@@ -143,13 +143,12 @@ async def test_a_replayed_ticket_records_nothing(app):
     assert [event.name for event in (await watch.collect()).events] == ["findOrder", "orders"]
 
 
-async def test_the_app_goes_on_when_sparring_hangs_up(app):
+async def test_the_app_goes_on_when_sparring_hangs_up(app, order, release):
     watch = app.recorder.watch(1, None)
-    request = asyncio.create_task(app.post("sleep", "refund", "find", headers=watch.headers))
-    while watch.journal is None:
-        await asyncio.sleep(0.005)
+    request = await app.held(watch, "refund", "find", order=order)
     watch.close()
-    assert await request == (200, [None, {"refunded": "1042"}, {"id": "1042"}])
+    release()
+    assert await request == (200, [None, {"refunded": order}, {"id": order}])
 
 
 # From here on the app has been sandboxed, and so refuses calls that come from nowhere.
@@ -180,13 +179,13 @@ async def test_real_and_refused_calls(app, order):
     assert gate.learnt == [("findOrder", {"order": order, "wait": 0}, {"id": order})]
 
 
-async def test_a_failing_sandbox_never_falls_back_to_the_real_tool(app, order):
+async def test_a_failing_sandbox_never_falls_back_to_the_real_tool(app, order, release):
     await app.play("refund", gate=Gate(issueRefund=ModelError("down")), order=order)
     watch = app.recorder.watch(1, Gate())
-    request = asyncio.create_task(app.post("sleep", "refund", order=order, headers=watch.headers))
-    while watch.journal is None:
-        await asyncio.sleep(0.005)
+    request = await app.held(watch, "refund", order=order)
     watch.close()
+    await asyncio.wait(watch.readers)
+    release()
     await request
     state = await app.state()
     assert state["refused"].count(order) == 2 and order not in state["real"]
@@ -204,14 +203,16 @@ async def test_a_bad_ticket_cannot_ask_for_the_sandbox(app, order, spoil):
         await watch.collect()
 
 
-async def test_other_users_keep_real_tools_during_a_sandboxed_turn(app):
-    played, answer = await asyncio.gather(
-        app.play("sleep", "sleep", gate=Gate()), app.post("sleep", "pool", "log")
-    )
-    assert answer == (200, [None, {"refunded": "1042"}, None])
-    assert played.seen == []
-    assert played.observed.coverage.sees("tool", "issueRefund")
-    assert played.observed.coverage.sees("error")
+async def test_other_users_keep_real_tools_during_a_sandboxed_turn(app, order, release):
+    watch = app.recorder.watch(1, Gate())
+    request = await app.held(watch, order=order)
+    assert await app.post("pool", "log") == (200, [{"refunded": "1042"}, None])
+    release()
+    await request
+    watch.replied()
+    observed = await watch.collect()
+    assert observed.events == ()
+    assert observed.coverage.sees("tool", "issueRefund") and observed.coverage.sees("error")
 
 
 async def test_a_lost_call_is_refused_and_stops_a_sandboxed_trial(app, order):
@@ -221,10 +222,11 @@ async def test_a_lost_call_is_refused_and_stops_a_sandboxed_trial(app, order):
     assert order in state["refused"] and order not in state["real"]
 
 
-async def test_a_call_after_a_sandboxed_turn_never_runs(app, order):
+async def test_a_call_after_a_sandboxed_turn_never_runs(app, order, release):
     watch = app.recorder.watch(1, Gate(issueRefund=Ruling("refused", error="too early")))
     await app.post("straggle", order=order, headers=watch.headers)
     watch.close()
+    release()
     await app.until_refused(order)
     await app.post("queue", order=order)
     assert order not in (await app.state())["real"]

@@ -15,6 +15,7 @@ from sparring.domain.ports import BrokenReply, Ruling, Visit
 from sparring.domain.transcript import NOTHING_OBSERVED, Event, Message
 from sparring.domain.usage import Meter
 from sparring.trace.scope import Apart
+from tests.apps.clock import skip_ahead, until
 from tests.recorder.harness import Gate
 
 pytestmark = pytest.mark.usefixtures("fresh_recorder")
@@ -132,13 +133,18 @@ async def test_a_failure_shows_its_cause(make, kind, body, cause):
 @pytest.mark.parametrize(
     "source",
     [
-        "def reply(messages): refund('1'); threading.Event().wait(5)",
-        "async def reply(messages): refund('1'); await asyncio.Event().wait()",
+        "def reply(messages): refund('1'); real.append('done'); over.wait(60)",
+        "async def reply(messages): refund('1'); real.append('done'); await asyncio.Event().wait()",
     ],
 )
 async def test_a_timeout_keeps_the_events_and_vouches_for_nothing(make, source):
-    reply = await say(make(source, SHOP, timeout=0.3))
-    assert "timed out after 0.3 s" in reply.error
+    endpoint = make(source, SHOP + "over = threading.Event()\n", timeout=100)
+    turn = asyncio.create_task(say(endpoint))
+    await until(lambda: "done" in real_calls(endpoint))
+    skip_ahead(100)
+    reply = await turn
+    endpoint.function.__globals__["over"].set()
+    assert "timed out after 100 s" in reply.error
     assert [event.name for event in reply.observed.events] == ["refund", "refunds"]
     assert not reply.observed.coverage.sees("tool", "refund")
 

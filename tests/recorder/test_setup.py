@@ -1,7 +1,6 @@
 """Keys, addresses, workers and strangers; and that the recorder is inert outside a run."""
 
 import asyncio
-import socket
 import stat
 import subprocess
 import sys
@@ -14,6 +13,8 @@ from sparring.domain.transcript import NOTHING_OBSERVED
 from sparring.events.recorder import journal, open_recorder
 from sparring.trace import ticket
 from sparring.trace.servers import HEADER
+from tests.apps.clock import until
+from tests.apps.harness import reserved_port
 from tests.recorder.harness import KEY, Client, Gate, gunicorn, node, serving
 
 SERVERS = {
@@ -93,14 +94,13 @@ async def test_another_key_gets_silence(url, session, monkeypatch):
 
 async def test_recorder_url_names_the_listener(url, session, monkeypatch):
     monkeypatch.setenv("SPARRING_KEY", KEY)
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        port = taken.getsockname()[1]
+    with reserved_port() as port:
         config = RecorderConfig(url=f"http://localhost:{port}")
-        with pytest.raises(SetupError, match=f"cannot listen on port {port}"):
-            await open_recorder(config).__aenter__()
-    async with open_recorder(config) as recorder:
-        assert f";{port};" in recorder.watch(1, None).headers[HEADER]
-        assert (await Client(session, recorder, url).play("refund")).seen
+        async with open_recorder(config) as recorder:
+            assert f";{port};" in recorder.watch(1, None).headers[HEADER]
+            assert (await Client(session, recorder, url).play("refund")).seen
+            with pytest.raises(SetupError, match=f"cannot listen on port {port}"):
+                await open_recorder(config).__aenter__()
 
 
 @pytest.mark.parametrize("address", ["localhost:80", "https://localhost", "http://localhost:x"])
@@ -148,7 +148,8 @@ async def test_a_recorder_that_fails_vouches_for_nothing(recorder, monkeypatch, 
     _, writer = await connect(watch, KEY)
     writer.write(b'{"op": "call", "id": 1, "name": "issueRefund"}\n')
     if last_words is None:
-        monkeypatch.setattr(journal, "LATE_SECONDS", 0.2)
+        await until(lambda: watch.journal.observed().events)
+        monkeypatch.setattr(journal, "LATE_SECONDS", 0)
     else:
         writer.write(last_words)
         writer.close()
@@ -158,24 +159,28 @@ async def test_a_recorder_that_fails_vouches_for_nothing(recorder, monkeypatch, 
     assert gap in observed.coverage.gap and not observed.coverage.sees("error")
 
 
-async def test_a_replay_while_the_turn_is_open_records_nothing(app):
+async def test_a_replay_while_the_turn_is_open_records_nothing(app, order, release):
     watch = app.recorder.watch(1, None)
-    request = asyncio.create_task(app.post("sleep", headers=watch.headers))
-    while watch.journal is None:
-        await asyncio.sleep(0.005)
-    request.add_done_callback(lambda _: watch.replied())
-    assert await app.post("refund", headers=watch.headers) == (200, [{"refunded": "1042"}])
+    request = await app.held(watch, order=order)
+    replay = asyncio.create_task(app.post("refund", headers=watch.headers))
+    await until(lambda: len(watch.readers) == 2)
+    watch.replied()
+    release()
+    await request
+    assert await replay == (200, [{"refunded": "1042"}])
     assert (await watch.collect()).events == ()
 
 
-async def test_a_call_after_its_turn_voids_that_turn(app):
+async def test_a_call_after_its_turn_voids_that_turn(app, order, release):
     watch = app.recorder.watch(1, None)
-    await app.post("straggle", headers=watch.headers)
+    await app.post("straggle", order=order, headers=watch.headers)
     watch.replied()
-    async with asyncio.timeout(20):
+    assert (await watch.collect()).coverage.sees("tool", "issueRefund")
+    release()
+    async with asyncio.timeout(60):
         while (observed := await watch.collect()).coverage.sees("tool", "issueRefund"):
             await asyncio.sleep(0.02)
-    assert "after its request had ended" in observed.coverage.gap or observed.events
+    assert "after its request had ended" in observed.coverage.gap
 
 
 INERT = """

@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import sparring
 
@@ -70,8 +71,22 @@ def start(work, *args):
     threading.Thread(target=work, args=args).start()
 
 
-class Straggler(threading.Timer):
+def hold(order):
+    """Until the test makes the file that the order names."""
+    while not Path(order).exists():
+        time.sleep(0.005)
+
+
+class Straggler(threading.Thread):
     """A library's own kind of thread, for which a turn does not wait."""
+
+    def __init__(self, order):
+        super().__init__(daemon=True)
+        self._order = order
+
+    def run(self):
+        hold(self._order)
+        refund(self._order)
 
 
 STEPS = {
@@ -81,11 +96,11 @@ STEPS = {
     "queue": refund_by_queue,
     "outlast": lambda order: start(asyncio.run, find(order, 0.15)),
     "background": lambda order: threading.Timer(0.1, refund, [order]).start(),
-    "straggle": lambda order: Straggler(0.15, refund, [order]).start(),
+    "straggle": lambda order: Straggler(order).start(),
     "log": lambda order: logging.getLogger("shop").error("no stock for %s", order),
     "warn": lambda order: logging.getLogger("shop").warning("low stock"),
     "fail": sparring.failed,
-    "sleep": lambda _: time.sleep(0.3),
+    "hold": hold,
     "crash": crash,
     "state": lambda _: {"real": real_refunds, "refused": refusals},
 }
@@ -105,6 +120,4 @@ async def step_async(step, order):
         return await find(order)
     if step == "outlast":
         return tasks.add(asyncio.create_task(find(order, 0.15)))
-    if step == "sleep":
-        return await asyncio.sleep(0.3)
     return await asyncio.get_running_loop().run_in_executor(None, STEPS[step], order)

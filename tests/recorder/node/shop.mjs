@@ -1,4 +1,5 @@
 // What the Node test apps do. A request lists steps; `apps/shop.py` knows the same ones.
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { failed, read, tool, tools, wrote } from "../../../node/trace.mjs";
 
@@ -41,6 +42,13 @@ function refund(order) {
 
 const find = (order, wait = 0) => findOrder({ order, wait }).catch((e) => ({ threw: e.message }));
 
+/** Until the test makes the file that the order names. A turn does not wait for an interval. */
+function hold(order) {
+  return new Promise((done) => {
+    const poll = setInterval(() => existsSync(order) && done(clearInterval(poll)), 5);
+  });
+}
+
 const jobs = [];
 setInterval(() => jobs.shift()?.(), 10);
 
@@ -51,11 +59,11 @@ const steps = {
   queue: (order) => new Promise((done) => jobs.push(() => done(refund(order)))),
   outlast: (order) => void find(order, 0.15),
   background: (order) => void setTimeout(refund, 100, order),
-  straggle: (order) => void setTimeout(refund, 150, order).unref(),
+  straggle: (order) => void hold(order).then(() => refund(order)),
   log: (order) => console.error("no stock for %s", order),
   warn: () => process.emitWarning("low stock"),
   fail: failed,
-  sleep: () => sleep(300),
+  hold,
   crash: () => Promise.reject(new Error("the shop burnt down")),
   state: () => state,
 };
