@@ -15,7 +15,8 @@ from sparring.domain.errors import SetupError
 from sparring.project.config import LoadedConfig
 from sparring.project.documents import read_bytes
 
-_CONNECT_SECONDS = 6
+_ANSWER_SECONDS = 6
+ANSWER_TIMEOUT = timedelta(seconds=_ANSWER_SECONDS)
 _DENIED = (RPCStatusCode.UNAUTHENTICATED, RPCStatusCode.PERMISSION_DENIED)
 _DENIED_WORDS = re.compile(r"unauthenticated|unauthorized|permission ?denied", re.IGNORECASE)
 
@@ -28,7 +29,7 @@ async def connect(loaded: LoadedConfig, root: Path, identity: str) -> Client:
             loaded, "address", "write host:port, with no scheme; for TLS add `tls: true`"
         )
     try:
-        async with asyncio.timeout(_CONNECT_SECONDS):
+        async with asyncio.timeout(_ANSWER_SECONDS):
             client = await Client.connect(
                 config.address,
                 namespace=config.namespace,
@@ -37,16 +38,16 @@ async def connect(loaded: LoadedConfig, root: Path, identity: str) -> Client:
                 identity=identity,
                 runtime=_runtime(),
             )
-            await ping(client, _CONNECT_SECONDS)
+            await ping(client)
     except (RPCError, RuntimeError, ValueError, TimeoutError) as error:
         raise _problem(loaded, *_diagnosis(loaded, error, bool(tls))) from None
     return client
 
 
-async def ping(client: Client, seconds: float) -> None:
+async def ping(client: Client) -> None:
     """Raises `RPCError` unless the server answers for the namespace."""
     request = DescribeNamespaceRequest(namespace=client.namespace)
-    await client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=seconds))
+    await client.workflow_service.describe_namespace(request, timeout=ANSWER_TIMEOUT)
 
 
 @cache
@@ -91,7 +92,7 @@ def _diagnosis(loaded: LoadedConfig, error: Exception, tls: bool) -> tuple[str, 
             "or correct `temporal.address`"
         )
     also = "the certificates" if tls else "whether the server needs `tls: true`"
-    reason = loaded.secrets.hide(str(error))[-300:] or f"no answer in {_CONNECT_SECONDS} s"
+    reason = loaded.secrets.hide(str(error))[-300:] or f"no answer in {_ANSWER_SECONDS} s"
     return (
         "address",
         f"cannot connect to the {server} ({reason}); check `temporal.address` and {also}",

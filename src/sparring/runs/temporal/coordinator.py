@@ -1,5 +1,6 @@
 """The engine behind `--engine temporal`: each trial is played by whichever worker has room."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -57,6 +58,7 @@ async def open_player(plan: Plan, budget: Budget) -> AsyncIterator[TemporalPlaye
     invitation = invitation_to(plan)
     async with open_post(plan.loaded, plan.project.root) as post:
         crew = Crew(post, invitation, budget)
+        keeping = asyncio.create_task(crew.keep())
         try:
             await crew.gather()
         except SetupError as error:
@@ -64,4 +66,4 @@ async def open_player(plan: Plan, budget: Budget) -> AsyncIterator[TemporalPlaye
         else:
             yield TemporalPlayer(crew)
         finally:
-            crew.disband()
+            keeping.cancel()

@@ -10,10 +10,12 @@ from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest, PollActi
 from temporalio.client import Client
 from temporalio.service import RPCError
 
+from sparring.runs.temporal.connection import ANSWER_TIMEOUT
+
 _KIND = TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY
 _POLL_TIMEOUT = timedelta(seconds=70)
-_LIST_TIMEOUT = timedelta(seconds=3)
 _POLL_PAUSE = 0.5
+_LOOK_PAUSE = 0.1
 
 
 async def stay_listed(client: Client, queue: str) -> None:
@@ -25,6 +27,11 @@ async def stay_listed(client: Client, queue: str) -> None:
         with suppress(RPCError):
             await client.workflow_service.poll_activity_task_queue(request, timeout=_POLL_TIMEOUT)
         await asyncio.sleep(_POLL_PAUSE)
+
+
+async def until_listed(client: Client, queue: str) -> None:
+    while client.identity not in await listed(client, queue):
+        await asyncio.sleep(_LOOK_PAUSE)
 
 
 async def listed(client: Client, queue: str) -> set[str]:
@@ -44,7 +51,7 @@ async def listed(client: Client, queue: str) -> set[str]:
     for request in (quick, thorough):
         with suppress(RPCError):
             found = await client.workflow_service.describe_task_queue(
-                request, timeout=_LIST_TIMEOUT
+                request, timeout=ANSWER_TIMEOUT
             )
             parts = [t for v in found.versions_info.values() for t in v.types_info.values()]
             names.update(poller.identity for poller in found.pollers)

@@ -11,7 +11,6 @@ import socket
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -25,12 +24,12 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 from sparring.domain.config.temporal import TemporalConfig
 from sparring.domain.errors import SparringError
 from sparring.project.config import LoadedConfig
-from sparring.runs.temporal.connection import connect, ping
-from sparring.runs.temporal.link import Link, Packet
+from sparring.runs.temporal.connection import ANSWER_TIMEOUT, connect, ping
+from sparring.runs.temporal.link import Link
+from sparring.runs.temporal.stream import Packet
 
 TICK_SECONDS = 1.0
-_PING_SECONDS = 3.0
-_PACKET_TIMEOUT = timedelta(seconds=5)
+_MOST_SILENCE_A_TICK = 3.0
 _RESEND_PAUSE = 0.2
 _SHUTDOWN_SECONDS = 2.0
 _ANSWERS: msgpack.Decoder[Packet | None] = msgpack.Decoder(Packet | None)
@@ -43,7 +42,7 @@ class _Delivery:
     @workflow.run
     async def run(self, link: str, sender: str, packet: bytes) -> bytes:
         answer: bytes = await workflow.execute_local_activity(
-            "receive", args=[link, sender, packet], start_to_close_timeout=_PACKET_TIMEOUT
+            "receive", args=[link, sender, packet], start_to_close_timeout=ANSWER_TIMEOUT
         )
         return answer
 
@@ -79,11 +78,11 @@ class Post:
             before = time.monotonic()
             await asyncio.sleep(TICK_SECONDS)
             is_up = await self._server_is_up()
-            passed = min(time.monotonic() - before, TICK_SECONDS + _PING_SECONDS)
+            passed = min(time.monotonic() - before, TICK_SECONDS + ANSWER_TIMEOUT.total_seconds())
             self.outage = 0.0 if is_up else self.outage + passed
             for link in self._links.values():
                 if is_up:
-                    link.age(passed)
+                    link.age(min(passed, _MOST_SILENCE_A_TICK))
                 elif self.outage < self.config.outage_timeout:
                     link.excuse()
                 else:
@@ -95,7 +94,7 @@ class Post:
 
     async def _server_is_up(self) -> bool:
         try:
-            await ping(self.client, _PING_SECONDS)
+            await ping(self.client)
         except RPCError:
             if not self.outage:
                 log.warning("The Temporal server is not answering; waiting for it.")
@@ -111,13 +110,13 @@ class Post:
     async def _deliver(self, link: str, peer: str, packet: Packet) -> Packet | None:
         while True:
             try:
-                async with asyncio.timeout(_PACKET_TIMEOUT.total_seconds() + 1):
+                async with asyncio.timeout(ANSWER_TIMEOUT.total_seconds() + 1):
                     answer = await self.client.execute_workflow(
                         _Delivery.run,
                         args=[link, self.client.identity, msgpack.encode(packet)],
                         id=f"sparring-{uuid4().hex}",
                         task_queue=peer,
-                        execution_timeout=_PACKET_TIMEOUT,
+                        execution_timeout=ANSWER_TIMEOUT,
                     )
                 return _ANSWERS.decode(answer)
             except (RPCError, WorkflowFailureError, TimeoutError):

@@ -17,7 +17,6 @@ class Seat:
         self.name, self.link, self._granter = name, link, granter
         self.has_answered = False
         self.ready: messages.Ready | None = None
-        self.refusal: tuple[str, ...] = ()
         self._in_play: dict[tuple[str, int], asyncio.Future[Trial | None]] = {}
 
     @property
@@ -30,24 +29,27 @@ class Seat:
             return False
         return self.ready.slots is None or self.load < self.ready.slots
 
-    def play(self, name: str, index: int, played: asyncio.Future[Trial | None]) -> None:
-        self._in_play[name, index] = played
+    def play(self, name: str, index: int) -> asyncio.Future[Trial | None]:
+        """None if the trial is dropped."""
+        played = self._in_play[name, index] = asyncio.Future()
         self.link.send(messages.Play(name, index))
+        return played
 
     def drop_trials(self) -> None:
         for key in list(self._in_play):
             self._settle(key, None)
 
-    async def listen(self, on_room: Callable[[], None]) -> None:
+    async def listen(self, on_message: Callable[[], None]) -> messages.Refusal | None:
         """Until the worker refuses or is lost. Raises `SparringError` if it crashes."""
         try:
             async for message in self.link:
+                if isinstance(message, messages.Refusal):
+                    return message
                 self._hear(message)
-                on_room()
-                if self.refusal:
-                    await self.link.hang_up()
+                on_message()
         finally:
             self._granter.close()
+        return None
 
     def _hear(self, message: messages.Message) -> None:
         self.has_answered = True
@@ -57,8 +59,6 @@ class Seat:
             case messages.Ready():
                 self.ready, self._granter.pause = message, message.pause
                 self.link.patience = SILENCE_SECONDS
-            case messages.Refusal():
-                self.refusal = message.problems
             case messages.Played():
                 self._settle((message.name, message.trial.index), message.trial)
             case messages.Crash():
@@ -67,5 +67,5 @@ class Seat:
                 self._granter.hear(message)
 
     def _settle(self, key: tuple[str, int], trial: Trial | None) -> None:
-        if not (played := self._in_play.pop(key)).done():
+        if not (played := self._in_play.pop(key)).cancelled():
             played.set_result(trial)

@@ -19,9 +19,9 @@ from sparring.runs.stage import open_stage, stage_notes
 from sparring.runs.temporal import messages
 from sparring.runs.temporal.admission import Admission
 from sparring.runs.temporal.link import Link
-from sparring.runs.temporal.lobby import stay_listed
+from sparring.runs.temporal.lobby import stay_listed, until_listed
 from sparring.runs.temporal.permits import Asker, RemoteBudget
-from sparring.runs.temporal.post import open_post
+from sparring.runs.temporal.post import Post, open_post
 from sparring.support.functions import describe
 from sparring.support.secrets import Secrets
 
@@ -42,18 +42,24 @@ async def work(
 ) -> None:
     """Until it is cancelled. Raises `SetupError` if the server cannot be reached at the start."""
     shared = Shared(Admission(project, settings), concurrency, loaded.secrets)
-    config = loaded.config.temporal
     async with open_post(loaded, project.root) as post, asyncio.TaskGroup() as tasks:
         post.on_call = lambda link, run: tasks.create_task(_Shift(link, run, shared).work())
-        listing = tasks.create_task(stay_listed(post.client, config.task_queue))
-        where = loaded.secrets.hide(f"{config.address}, namespace {config.namespace}")
-        log.info("Worker %s is ready on %s.", post.client.identity, where)
+        listing = tasks.create_task(stay_listed(post.client, post.config.task_queue))
+        announcing = tasks.create_task(_say_when_ready(post, loaded.secrets))
         try:
             failure = await asyncio.shield(post.failure)
         finally:
             post.on_call = None
         listing.cancel()
+        announcing.cancel()
     raise failure
+
+
+async def _say_when_ready(post: Post, secrets: Secrets) -> None:
+    """Ready means that a run which starts now finds it."""
+    await until_listed(post.client, post.config.task_queue)
+    where = secrets.hide(f"{post.config.address}, namespace {post.config.namespace}")
+    log.info("Worker %s is ready on %s.", post.client.identity, where)
 
 
 class _Shift:
@@ -103,7 +109,8 @@ class _Shift:
             self._say(f"Joined the run from {self._run}: {invitation.label}.")
             simulations = {entry.name: entry.simulation for entry in plan.entries}
             async with asyncio.TaskGroup() as trials:
-                while order := await self._orders.get():
+                while True:
+                    order = await self._orders.get()
                     trials.create_task(self._reporting(self._play(simulations, order, setup)))
 
     async def _open_stage(self, plan: Plan, stack: AsyncExitStack) -> Setup:
