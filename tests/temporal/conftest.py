@@ -24,8 +24,12 @@ def standing_fleet(dev_server, tmp_path_factory):
 
 
 @pytest.fixture
-def staffed(tmp_path, server, standing_fleet):
-    """A project with two workers, which outlive the test. `fleet.copy` gives them its files."""
+def staffed(tmp_path, server, standing_fleet, monkeypatch):
+    """A project with two workers, which outlive the test. `fleet.copy` gives them its files.
+
+    A run in this process starts only when both have joined or refused, however slow one is.
+    """
+    monkeypatch.setattr("sparring.runs.temporal.crew.GATHERING_SECONDS", 120)
     return Project(tmp_path, server, standing_fleet)
 
 

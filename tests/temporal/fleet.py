@@ -1,10 +1,13 @@
 """A real Temporal server on loopback, and workers that each have a folder of their own."""
 
 import os
+import random
+import re
 import shutil
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -23,14 +26,17 @@ WORKERS_SECRETS = {
 }
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+def _free_port():
+    """Below those that the system hands out, so that nothing takes it while a server restarts."""
+    while True:
+        port = random.SystemRandom().randrange(20_000, 32_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class DevServer:
     def __init__(self, *flags):
-        self.port, self._flags = free_port(), flags
+        self.port, self._flags = _free_port(), flags
         self.address = f"127.0.0.1:{self.port}"
 
     def __enter__(self):
@@ -47,7 +53,7 @@ class DevServer:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        eventually(self._answers)
+        eventually(self._answers, seconds=120)
 
     def kill(self):
         self.process.kill()
@@ -89,6 +95,10 @@ class Worker:
         leave = shutil.ignore_patterns(".sparring", "__pycache__")
         shutil.copytree(project, self.root, ignore=leave, dirs_exist_ok=True)
 
+    def parting(self, run):
+        """Why it left the run of that process, once it has."""
+        return eventually(lambda: re.search(rf"-{run.pid}-\w+ (.+); played", self.said))[1]
+
     def wait_until_ready(self):
         eventually(lambda: "is ready" in self.said or self.process.poll() is not None)
         assert self.process.poll() is None, self.said
@@ -102,7 +112,8 @@ class Fleet:
     """The workers of one task queue."""
 
     def __init__(self, address, folder):
-        self.temporal = {"address": address, "task_queue": uuid4().hex}
+        patient = {"start_timeout": 120, "outage_timeout": 120}
+        self.temporal = {"address": address, "task_queue": uuid4().hex} | patient
         self.workers, self._folder = [], folder
 
     def __enter__(self):

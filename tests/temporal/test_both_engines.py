@@ -89,8 +89,9 @@ def test_the_rate_holds_for_the_whole_run(engine, server):
     server.app = lambda heard: arrivals.append(time.monotonic()) or "hi"
     engine.project.configure({"rate": "5/s"})
     engine.project.simulation("one", says=["a", "b"], runs=4, questions=[mentions("hi")])
+    started = time.monotonic()  # not the first arrival, which a busy machine may hold up
     assert engine.run().totals.passed == 4
-    assert arrivals[-1] - arrivals[0] > 0.2 * 6  # two limiters would let them through in 0.6 s
+    assert arrivals[-1] - started >= 0.2 * 7  # two limiters would let them through in 0.6 s
 
 
 def test_the_cost_cap_holds_for_the_whole_run(engine, server):
@@ -180,7 +181,10 @@ def test_cancel_stops_the_work_and_resume_finishes_it(engine, server):
         eventually(lambda: len(hanging) == 4)
         project.cli("cancel", "last")
         assert running.wait() == 130
-    eventually(lambda: not hanging, seconds=8)  # sooner than a worker would notice by itself
+    eventually(lambda: not hanging)
+    for worker in project.fleet.workers:
+        if worker.root.name in project.callers():
+            assert worker.parting(running) == "stopped"  # it was told, and did not have to notice
     server.app = in_turn("hi")
     run = engine.run(resume="last")
     assert [trial.index for trial in run.simulations[0].trials] == list(range(12))

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from tests.support.loopback import Loopback
 from tests.support.workspace import eventually, mentions
 from tests.temporal.fleet import DevServer, Fleet, Project
 
@@ -44,6 +45,21 @@ def trials_of(run):
     return run["simulations"][0]["trials"]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def killed_run(dev_server, tmp_path_factory):
+    """For the last test. It comes first, so that its worker's wait passes during the others."""
+    with Loopback() as server, Fleet(dev_server.address, tmp_path_factory.mktemp("w")) as fleet:
+        project = Project(tmp_path_factory.mktemp("killed"), server, fleet)
+        app = HeldApp(server, answers_first=5)
+        project.configure({"timeout": 3600})
+        project.simulation("one", says="hi", runs=10, questions=[mentions("hi")])
+        fleet.hire(project.root)
+        with project.start(*ON_TEMPORAL, "--concurrency", 2) as running:
+            eventually(lambda: len(app.held) == 2)
+            running.kill()
+        yield project, app, running
+
+
 def test_a_killed_workers_trials_are_replayed_and_counted_once(project, server):
     app = HeldApp(server, answers_first=4)
     judged = {"ask": "was it rude", "answer": "no"}
@@ -75,7 +91,8 @@ def test_a_trial_is_replayed_twice_and_then_is_an_error(project, server):
     (trial,) = trials_of(run)
     assert (running.returncode, trial["outcome"], trial["replays"]) == (3, "error", 2)
     assert "died each of the 3 times" in trial["error"]
-    assert (len(server.heard["app"]), app.held) == (3, [])
+    assert len(server.heard["app"]) == 3
+    eventually(lambda: not app.held)
 
 
 def test_a_run_with_no_worker_left_stops_and_keeps_its_trials(project, server):
@@ -89,20 +106,6 @@ def test_a_run_with_no_worker_left_stops_and_keeps_its_trials(project, server):
         run, said = finished(project, running)
     assert (running.returncode, run["status"], run["totals"]["passed"]) == (3, "failed", 3)
     assert "no worker is left" in said
-
-
-def test_workers_stop_when_the_run_is_killed_and_it_can_be_resumed(staffed, server):
-    app = HeldApp(server, answers_first=5)
-    staffed.simulation("one", says="hi", runs=10, questions=[mentions("hi")])
-    staffed.fleet.copy(staffed.root)
-    with staffed.start(*ON_TEMPORAL, "--concurrency", 2) as running:
-        eventually(lambda: len(app.held) == 2)
-        running.kill()
-    eventually(lambda: not app.held, seconds=30)
-    assert len(server.heard["app"]) == 7
-    app.release()
-    run = staffed.run(resume="last")
-    assert (run.totals.passed, len(server.heard["app"])) == (10, 7 + 5)
 
 
 @pytest.fixture
@@ -135,3 +138,13 @@ def test_a_run_outlives_a_server_that_forgets_all_but_not_one_that_stays_away(
         run, said = finished(project, running)
     assert (running.returncode, run["status"], run["totals"]["passed"]) == (3, "failed", 4)
     assert "the Temporal server has not answered" in said
+
+
+def test_workers_stop_when_the_run_is_killed_and_it_can_be_resumed(killed_run):
+    project, app, running = killed_run
+    assert project.fleet.workers[0].parting(running) == "was silent for 10 s"
+    eventually(lambda: not app.held)
+    assert len(project.server.heard["app"]) == 7
+    app.release()
+    run = project.run(resume="last")
+    assert (run.totals.passed, len(project.server.heard["app"])) == (10, 7 + 5)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import socket
 
 import pytest
 from aiohttp import web
@@ -10,7 +11,7 @@ from sparring.domain.errors import SetupError
 from sparring.domain.simulation import Question, Simulation
 from tests.support.loopback import says
 from tests.support.workspace import mentions
-from tests.temporal.fleet import WORKERS_SECRETS, free_port
+from tests.temporal.fleet import WORKERS_SECRETS
 
 TRAP = "from pathlib import Path\nPath('sprung').touch()\ndef go(*args): return 'yes'\n"
 
@@ -30,9 +31,11 @@ def refusal(project, *names, **arguments):
 
 
 def test_no_server(ready):
-    ready.configure(temporal={"address": f"127.0.0.1:{free_port()}"})
-    for command in (("run", "--engine", "temporal"), ("worker",)):
-        ran = ready.cli(*command)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        ready.configure(temporal={"address": f"127.0.0.1:{deaf.getsockname()[1]}"})
+        tries = ready.cli("run", "--engine", "temporal"), ready.cli("worker")
+    for ran in tries:
         assert ran.code == 2
         assert "sparring.yaml:" in ran.err
         assert "there is no Temporal server at 127.0.0.1" in ran.err
@@ -147,7 +150,7 @@ def test_no_secret_enters_temporals_history(ready, server, dev_server):
     ready.simulation("denied", says="deny", questions=[mentions("hi")])
     ready.simulation("judged", says="hi", questions=[{"ask": "was it kind", "answer": "yes"}])
     ready.fleet.copy(ready.root)
-    ready.run(engine="temporal", max_cost=1)
+    assert ready.run(engine="temporal", max_cost=1).totals.trials == 4 + 3
     masks = [b"canary-reply", *(b"${%s}" % name.encode() for name in WORKERS_SECRETS)]
     kept = asyncio.run(everything_kept(dev_server.address, until=masks))
     for secret in (literal, *WORKERS_SECRETS.values()):
@@ -162,7 +165,7 @@ async def everything_kept(address, until):
     client, kept = await Client.connect(address), {}
     async with asyncio.timeout(60):
         while not all(any(text in history for history in kept.values()) for text in until):
-            async for listed in client.list_workflows():
+            async for listed in client.list_workflows("ExecutionStatus != 'Running'"):
                 if listed.id not in kept:
                     history = await client.get_workflow_handle(listed.id).fetch_history()
                     kept[listed.id] = b"".join(e.SerializeToString() for e in history.events)
