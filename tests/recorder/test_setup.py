@@ -4,6 +4,7 @@ import asyncio
 import stat
 import subprocess
 import sys
+from contextlib import closing, suppress
 
 import pytest
 
@@ -101,6 +102,33 @@ async def test_recorder_url_names_the_listener(url, session, monkeypatch):
             assert (await Client(session, recorder, url).play("refund")).seen
             with pytest.raises(SetupError, match=f"cannot listen on port {port}"):
                 await open_recorder(config).__aenter__()
+
+
+async def test_the_recorder_is_reached_through_a_forwarder(url, session, monkeypatch):
+    async def pipe(reader, writer):
+        with closing(writer), suppress(ConnectionError):
+            while data := await reader.read(65536):
+                writer.write(data)
+            writer.write_eof()
+            await over.wait()
+
+    async def forward(reader, writer):
+        inner_reader, inner_writer = await asyncio.open_connection("127.0.0.1", port)
+        await asyncio.gather(pipe(reader, inner_writer), pipe(inner_reader, writer))
+
+    monkeypatch.setenv("SPARRING_KEY", KEY)
+    over = asyncio.Event()
+    with reserved_port() as port:
+        async with await asyncio.start_server(forward, "127.0.0.1", 0) as forwarder:
+            outer = forwarder.sockets[0].getsockname()[1]
+            config = RecorderConfig(url=f"http://127.0.0.1:{outer}", port=port)
+            async with open_recorder(config) as recorder:
+                assert f";{outer};" in recorder.watch(1, None).headers[HEADER]
+                app = Client(session, recorder, url)
+                assert await recorder.probe(app.knock)
+                assert (await app.play("refund")).seen[0] == ("tool", "issueRefund")
+                assert (await app.play("refund", gate=Gate("made"))).results == ["made"]
+            over.set()
 
 
 @pytest.mark.parametrize("address", ["localhost:80", "https://localhost", "http://localhost:x"])

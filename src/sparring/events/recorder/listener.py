@@ -120,8 +120,9 @@ async def _read_messages(
 
 @asynccontextmanager
 async def open_recorder(config: RecorderConfig) -> AsyncIterator[Recorder]:
-    host, listener = _listen(config.url)
-    recorder = Recorder(ensure_key(), host, listener.getsockname()[1])
+    host, port = _address(config.url) if config.url else (_LOOPBACK, 0)
+    listener = _listen(host, config.port or port, "port" if config.port else "url")
+    recorder = Recorder(ensure_key(), host, port or listener.getsockname()[1])
     server = await asyncio.start_server(
         recorder.accept, sock=listener, limit=LINE_BYTES, backlog=socket.SOMAXCONN
     )
@@ -132,20 +133,15 @@ async def open_recorder(config: RecorderConfig) -> AsyncIterator[Recorder]:
         await recorder.hang_up()
 
 
-def _listen(url: str | None) -> tuple[str, socket.socket]:
-    """The host that tickets name, and the socket behind it."""
-    if url is None:
-        return _LOOPBACK, socket.create_server((_LOOPBACK, 0))
-    host, port = _address(url)
-    if host == "localhost":  # Node may look for it at ::1 alone
-        host = _LOOPBACK
+def _listen(host: str, port: int, key: str) -> socket.socket:
+    """The socket behind the host that tickets name."""
     interface = host if host == "::1" or host.startswith("127.") else ""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return host, socket.create_server((interface, port), family=family)
+        return socket.create_server((interface, port), family=family)
     except OSError as error:
         raise SetupError(
-            f"recorder.url: cannot listen on port {port} ({os.strerror(error.errno or 0)}); "
+            f"recorder.{key}: cannot listen on port {port} ({os.strerror(error.errno or 0)}); "
             "choose another, or leave the port out to take any free one"
         ) from None
 
@@ -155,7 +151,8 @@ def _address(url: str) -> tuple[str, int]:
         parts = urlsplit(url)
         host = parts.hostname or " "
         if parts.scheme == "http" and host.isascii() and not set(host) & set(" ;"):
-            return host, parts.port or 0
+            # Node may look for localhost at ::1 alone.
+            return _LOOPBACK if host == "localhost" else host, parts.port or 0
     raise SetupError(
         f"recorder.url: {url!r} will not do; write the host and port at which the app reaches "
         "this machine directly, as http://host.docker.internal:7357"
