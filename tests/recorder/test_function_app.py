@@ -3,11 +3,13 @@
 import asyncio
 import sys
 import textwrap
+import threading
 import uuid
 from pathlib import Path
 
 import pytest
 
+import sparring
 from sparring.apps.function import FunctionEndpoint
 from sparring.domain.config.app import AppConfig
 from sparring.domain.errors import AppError, SetupError
@@ -233,6 +235,41 @@ async def test_bare_record_sees_logged_errors_and_says_what_it_cannot(make):
     assert (
         "only logged errors" in observed.coverage.gap and "@sparring.tool" in observed.coverage.gap
     )
+
+
+def test_a_mark_that_first_runs_in_turn_2_was_watched_in_turn_1(workspace):
+    def reply(messages):
+        if len(messages) > 1:
+            sparring.wrote("refunds")
+        return "Done."
+
+    asked = {"ask": "did it refund at once", "answer": "no", "wrote": "refunds", "within": 1}
+    workspace.simulation("one", says=["a", "b"], questions=[asked])
+    assert workspace.run(app=reply).simulations[0].trials[0].findings[0].answer == "no"
+
+
+def test_a_call_between_turns_never_becomes_a_no(workspace):
+    class Worker(threading.Thread):
+        def run(self):
+            go.wait(60)
+            refund()
+
+    def reply(messages):
+        if len(messages) == 1:
+            worker.start()
+        return "Done."
+
+    def user(heard):
+        go.set()
+        worker.join()
+        return {"message": "Bye.", "done": True}
+
+    refund, go, worker = sparring.tool("refund")(lambda: None), threading.Event(), Worker()
+    workspace.server.models["user"] = user
+    asked = {"ask": "did it refund", "answer": "no", "tool": "refund"}
+    workspace.simulation("one", says=["a"], goal="a refund", questions=[asked])
+    finding = workspace.run(app=reply).simulations[0].trials[0].findings[0]
+    assert finding.answer == "could not tell" and "after its request had ended" in finding.why
 
 
 async def test_a_message_and_a_wrapper_count_one_call_once(make):

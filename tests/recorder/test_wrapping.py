@@ -18,6 +18,7 @@ from pydantic import BaseModel
 
 import sparring
 from sparring.domain.ports import Ruling
+from sparring.events.recorder.coverage import Marked
 from sparring.events.recorder.local import LocalTurn, wrapped_tools
 from sparring.support.functions import call_function
 from sparring.trace.values import plain
@@ -53,7 +54,7 @@ async def refund(order: int, status: Status = Status.SENT) -> str:
 
 
 async def in_turn(work, gate=None):
-    turn = LocalTurn(1, gate)
+    turn = LocalTurn(1, gate, Marked())
     result = await turn.run(lambda: call_function(work))
     return result, (await turn.collect()).events
 

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from sparring.apps.http.codec import whole_text
+from sparring.apps.http.placeholders import chat_messages
 from sparring.apps.openai_messages import read_messages
+from sparring.apps.session import RecordedReply
 from sparring.domain import limits
 from sparring.domain.config.app import AppConfig
 from sparring.domain.errors import AppError, SetupError
@@ -21,11 +23,11 @@ from sparring.domain.ports import BrokenReply, Reply, ToolSpec, Visit
 from sparring.domain.transcript import NOTHING_OBSERVED, Coverage, Message, Observed
 from sparring.events.merge import merge
 from sparring.events.recorder import local
+from sparring.events.recorder.coverage import Marked
 from sparring.support.functions import call_function, describe, load_function
 from sparring.trace.values import plain
 
 _OFFERED = ("thread", "page", "data", "mcp_url")
-_ROLES = {"user": "user", "app": "assistant"}
 
 
 class FunctionEndpoint:
@@ -38,6 +40,7 @@ class FunctionEndpoint:
         self.name = config.python or getattr(function, "__name__", "the function")
         self.function = function or load_function(self.name, root)
         self.timeout = config.timeout
+        self.marked = Marked()
         self.by_position, self.wanted = _read_signature(self.function, self.name)
         self.uses_mcp_url = "mcp_url" in self.wanted
         # Async code may block its loop, which deadlines and the sandbox must not share. A function
@@ -62,8 +65,8 @@ class _FunctionLine:
     async def send(
         self, messages: Sequence[Message], turn: int, headers: Mapping[str, str]
     ) -> Reply | BrokenReply:
-        history = [{"role": _ROLES[m.role], "content": m.text} for m in messages]
-        recording = local.LocalTurn(turn, self._gate)
+        history = chat_messages(messages)
+        recording = local.LocalTurn(turn, self._gate, self._endpoint.marked)
         started = time.perf_counter()
         try:
             returned = await self._in_time(recording.run(partial(self._call, history)))
@@ -72,8 +75,10 @@ class _FunctionLine:
         except AppError as error:
             return BrokenReply(str(error), await recording.seen_so_far())
         else:
-            observed = merge([await recording.collect(), shown])
-            return Reply(text=text, observed=observed, latency_ms=latency_ms)
+            collect = partial(_collect, recording, shown)
+            return RecordedReply(
+                text=text, observed=await collect(), latency_ms=latency_ms, collect=collect
+            )
         finally:
             recording.abandon()
 
@@ -106,6 +111,10 @@ class _FunctionLine:
             return await call_function(function, messages=history)
         except (Exception, SystemExit) as error:
             raise AppError(f"{endpoint.name} raised {describe(error)}{_place(error)}") from None
+
+
+async def _collect(recording: local.LocalTurn, shown: Observed) -> Observed:
+    return merge([await recording.collect(), shown])
 
 
 def _read_signature(function: Callable[..., Any], name: str) -> tuple[bool, list[str]]:

@@ -73,6 +73,8 @@ class TargetOpener:
 
             receiver = await self._stack.enter_async_context(open_receiver(self._config.otlp))
             target.watchers.append(receiver)
+            # Steps may reset state that the next trial shares, and teardown follows the wait.
+            target.trials_step_aside = not (self._app.setup or self._app.teardown)
         await self._serve_mcp(target, self._app, endpoint.uses_mcp_url)
         return target
 

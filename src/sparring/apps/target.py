@@ -37,6 +37,8 @@ class Target:
         self.real_tools: Collection[str] = ()
         self.known_tools: Collection[str] | None = None
         """Every tool that the app has, where that is known."""
+        self.trials_step_aside = False
+        """Whether a trial gives up its slot while it waits for its last spans."""
         self._pool, self._tools_model = pool, tools_model
 
     def pace(self, before_request: Callable[[], Awaitable[None]]) -> None:
@@ -56,7 +58,7 @@ class Target:
 
     def session(self, simulation: Simulation, meter: Meter) -> Session:
         connect = self._connect_sandboxed if self.sandboxes(simulation) else self._connect
-        return Session(connect(simulation, meter))
+        return Session(connect(simulation, meter), self.trials_step_aside)
 
     @asynccontextmanager
     async def _connect(self, simulation: Simulation, meter: Meter) -> AsyncIterator[Connection]:

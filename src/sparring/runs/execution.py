@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
+from sparring.apps.slots import MOST_WAITING, Slots
 from sparring.domain.errors import SparringError
 from sparring.domain.results import Run, Status
 from sparring.domain.tally import Planned
@@ -63,9 +65,10 @@ class Execution:
         return run
 
     async def _until_ended(self, ledger: Ledger, player: Player) -> None:
-        jobs = ledger.jobs()
-        hands = min(self._plan.options.concurrency, ledger.run.planned)
-        workers = [asyncio.create_task(self._work(jobs, ledger, player)) for _ in range(hands)]
+        slots = Slots(self._plan.options.concurrency)
+        work = partial(self._work, ledger.jobs(), ledger, player)
+        hands = min(self._most_in_play(), ledger.run.planned)
+        workers = [asyncio.create_task(slots.hold(work)) for _ in range(hands)]
         playing = asyncio.gather(*workers)
         others: list[asyncio.Future[Any]] = [
             asyncio.create_task(ledger.keep_storing(self._observer.stored)),
@@ -88,6 +91,12 @@ class Execution:
             for task in (*workers, *others):
                 task.cancel()
             await asyncio.gather(playing, *workers, *others, return_exceptions=True)
+
+    def _most_in_play(self) -> int:
+        """More than have a slot, unless the outcome of one trial may spare the next."""
+        options = self._plan.options
+        overlaps = self._plan.loaded.config.otlp and not (options.sequential or options.max_cost)
+        return options.concurrency + (MOST_WAITING if overlaps else 0)
 
     async def _work(
         self, jobs: Iterator[tuple[Planned, int]], ledger: Ledger, player: Player

@@ -33,9 +33,9 @@ def has_blocking_tools() -> bool:
 class LocalTurn:
     """One turn of a function app. It is the turn's link too, so any thread may call it."""
 
-    def __init__(self, turn: int, gate: ToolGate | None) -> None:
+    def __init__(self, turn: int, gate: ToolGate | None, marked: Marked) -> None:
         hook_runtime()
-        self._journal = Journal(turn, gate, Marked())
+        self._journal = Journal(turn, gate, marked)
         self._loop = asyncio.get_running_loop()
         self._context = contextvars.copy_context()  # Sparring's own work is not the app's
         self._rulings: set[Any] = set()
@@ -62,6 +62,8 @@ class LocalTurn:
         return Observed(self._journal.observed().events)
 
     def abandon(self) -> None:
+        if self._turn.live:
+            self._journal.void("the app was still at work when the wait after its reply ended")
         self._turn.abandon()
         for ruling in list(self._rulings):
             ruling.cancel()
