@@ -196,6 +196,10 @@ class Run(Value, frozen=True, kw_only=True):
     """The configuration that it used, with `${NAME}` left unexpanded."""
     simulations: list[SimulationResult] = []
 
+    def __repr__(self) -> str:
+        """Brief, since notebooks, pytest and asyncio would spell out every trial."""
+        return f"<Run {self.id}: {self.outcome}, {self.totals}>"
+
     def assert_passed(self) -> None:
         """Raise an `AssertionError` that shows the failure cards, unless the run passed."""
         from sparring.domain.card import explain_run
