@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sparring.domain.comparison import Comparison, Sample, Side, SimulationChange
+from sparring.domain.changes import Comparison, Sample, Side, SimulationChange
 from sparring.domain.wording import count, dollars, one_line, percent, printable
 from sparring.reports.columns import columns
 from sparring.reports.phrases import Row, milliseconds, span
@@ -11,16 +11,19 @@ _WORST_FIRST = ("worse", "better", "not comparable", "no clear change")
 
 
 def describe(comparison: Comparison) -> str:
-    changes = sorted(comparison.simulations, key=lambda c: _WORST_FIRST.index(c.verdict))
     headings = ("Simulation", "Before", "After", "p", "Verdict")
     paragraphs = [
-        columns([headings, *map(_change_row, changes)]),
+        columns([headings, *map(_change_row, worst_first(comparison))]),
         columns([("", "Before", "After"), *side_by_side(comparison)]),
         "\n".join(
             [f"Overall: {comparison.overall}. {conclusion(comparison)}", *advice(comparison)]
         ),
     ]
     return printable("\n\n".join(paragraphs))
+
+
+def worst_first(comparison: Comparison) -> list[SimulationChange]:
+    return sorted(comparison.simulations, key=lambda c: _WORST_FIRST.index(c.verdict))
 
 
 def conclusion(comparison: Comparison) -> str:

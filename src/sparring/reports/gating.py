@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from sparring.domain.comparison import OVERALL
+from sparring.domain.changes import OVERALL
 from sparring.domain.outcome import WORST_FIRST, exit_code, exit_code_of
 from sparring.domain.results import Outcome, Run, SimulationResult
 from sparring.domain.wording import count
@@ -73,9 +73,13 @@ def warnings(run: Run) -> list[str]:
     if run.baseline:
         worse = ", ".join(run.regressions) or "nothing"
         found.append(f"Worse than the baseline, run {run.baseline}: {worse}.")
-    if run.strict and (untold := [result.name for result in run.simulations if result.untold]):
+    if untold := refused_by_strict(run):
         found.append(f"--strict allows no 'could not tell', which came up in {', '.join(untold)}.")
     return found
+
+
+def refused_by_strict(run: Run) -> list[str]:
+    return [r.name for r in run.simulations if run.strict and r.untold and not r.quarantine]
 
 
 def worst_first(run: Run) -> list[SimulationResult]:

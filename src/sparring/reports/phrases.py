@@ -11,7 +11,6 @@ from sparring.domain.wording import (
     describe_totals,
     dollars,
     percent,
-    remarks,
 )
 
 QUESTION_HEADINGS = ("Question", "Held", "Failed", "Unsettled", "Pass rate")
@@ -69,17 +68,20 @@ def tags(result: SimulationResult) -> list[str]:
     return [tag for tag, holds in applies.items() if holds]
 
 
-def remark_sentences(result: SimulationResult) -> list[str]:
-    return [f"{remark[0].upper()}{remark[1:].removesuffix('.')}." for remark in remarks(result)]
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"
 
 
 def summary(result: SimulationResult) -> list[str]:
     """The simulation's figures, a line each. None holds text that others wrote."""
     lines = [f"trials: {describe_totals(result.totals)}", describe_rate(result)]
     if result.totals.settled > 1:
-        chances = (f"pass^{k} {percent(chance)}" for k, chance in telling_ks(result))
-        lines.append(f"chance that k trials all pass: {', '.join(chances)}")
+        lines.append(f"chance that k trials all pass: {chances(result)}")
     return [*lines, describe_latency(result.latency)] if result.latency else lines
+
+
+def chances(result: SimulationResult) -> str:
+    return ", ".join(f"pass^{k} {percent(chance)}" for k, chance in telling_ks(result))
 
 
 def telling_ks(result: SimulationResult) -> list[tuple[int, float]]:

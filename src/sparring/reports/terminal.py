@@ -28,6 +28,8 @@ from sparring.domain.wording import (
 )
 from sparring.history.store import History
 from sparring.reports.files import STANDARD_OUTPUT
+from sparring.reports.gating import refused_by_strict
+from sparring.reports.phrases import chances
 from sparring.runs.observer import Observer
 
 if TYPE_CHECKING:
@@ -131,8 +133,7 @@ def result_lines(result: SimulationResult) -> Iterator[Line]:
     yield result.outcome, line
     details = remarks(result)
     if result.totals.settled > 1 and result.totals.failed:
-        ks = [k for k in (2, 3, 5, 10) if k in result.pass_hat_k]
-        details.append(", ".join(f"pass^{k} {percent(result.pass_hat_k[k])}" for k in ks))
+        details.append(chances(result))
     for rate in result.questions:
         if (rate.broken and result.planned > 1) or (rate.unsettled and result.outcome == "passed"):
             unsettled = f", {rate.unsettled} not settled" if rate.unsettled else ""
@@ -170,9 +171,7 @@ def summary_lines(run: Run) -> Iterator[Line]:
     if run.baseline:
         worse = one_line(", ".join(run.regressions), 600) or "nothing"
         yield "failed" if run.regressions else "plain", f"Worse than {run.baseline}: {worse}"
-    if run.strict and (
-        untold := [r.name for r in run.simulations if r.untold and not r.quarantine]
-    ):
+    if untold := refused_by_strict(run):
         yield "inconclusive", f"--strict: `could not tell` in {one_line(', '.join(untold))}"
     yield from spending_lines(run.usage)
     if latency := overall_latency(run.simulations):
@@ -184,11 +183,9 @@ def summary_lines(run: Run) -> Iterator[Line]:
     code = "" if run.status == "running" else f"; exit {exit_code(run)}"
     if run.baseline and run.outcome == "failed" and not run.regressions:
         verdict += ", but not clearly worse than the baseline"
-    yield (
-        run.outcome,
-        (
-            f"{verdict.upper()}: {count(len(run.simulations), 'simulation')}, "
-            f"{count(run.totals.trials, 'trial')} ({describe_totals(run.totals)}), "
-            f"pass rate {percent(run.pass_rate)}, in {run.seconds:.1f} s{code}"
-        ),
+    figures = (
+        f"{count(len(run.simulations), 'simulation')}, "
+        f"{count(run.totals.trials, 'trial')} ({describe_totals(run.totals)}), "
+        f"pass rate {percent(run.pass_rate)}, in {run.seconds:.1f} s"
     )
+    yield run.outcome, f"{verdict.upper()}: {figures}{code}"

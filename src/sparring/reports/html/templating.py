@@ -1,11 +1,12 @@
 """The Jinja environment that the report and the web app share."""
 
+import re
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from sparring.domain import wording
 from sparring.domain.sentences import as_json
@@ -30,9 +31,9 @@ _LOOK_OF = {state: look for look, states in _LOOKS.items() for state in states}
 def environment(*loaders: BaseLoader) -> Environment:
     """An environment that escapes everything, and finds `loaders`' templates before its own.
 
-    Its macros: `badge`, `interval`, `tile`, `notices` and `table` in parts.html; `conversation`,
-    `finding`, `trial` and `trial_row` in trial.html; `overview`, `heading`, `figures`,
-    `cause_heading` and `spending` in simulation.html; `comparison` in comparison.html.
+    Its macros: `badge`, `interval`, `tile`, `notices`, `messages` and `table` in parts.html;
+    `conversation`, `finding`, `trial` and `trial_row` in trial.html; `overview`, `heading`,
+    `figures`, `cause_heading` and `spending` in simulation.html; `comparison` in comparison.html.
     """
     jinja = Environment(
         loader=ChoiceLoader([*loaders, PackageLoader("sparring.reports.html")]),
@@ -47,6 +48,7 @@ def environment(*loaders: BaseLoader) -> Environment:
         along=lambda share: f"{share:.1%}",
         digest=_digest,
         json=as_json,
+        prose=_prose,
         dollars=wording.dollars,
         percent=wording.percent,
         p_value=comparison.p_value,
@@ -54,6 +56,7 @@ def environment(*loaders: BaseLoader) -> Environment:
         latency_detail=phrases.latency_detail,
         milliseconds=phrases.milliseconds,
         simulation_tally=phrases.simulation_tally,
+        sentence=phrases.sentence,
         span=phrases.span,
         tally=wording.describe_totals,
         needed=phrases.needed,
@@ -71,7 +74,7 @@ def environment(*loaders: BaseLoader) -> Environment:
         conclusion=comparison.conclusion,
         side_by_side=comparison.side_by_side,
         question_rows=phrases.question_rows,
-        remarks=phrases.remark_sentences,
+        remarks=wording.remarks,
         spending_rows=phrases.spending_rows,
         tags=phrases.tags,
         telling_ks=phrases.telling_ks,
@@ -87,6 +90,12 @@ def _visible(value: object) -> object:
         if isinstance(value, str) and not isinstance(value, Markup)
         else value
     )
+
+
+def _prose(message: str) -> Markup:
+    """One of Sparring's own messages, with what it puts in backticks set as code."""
+    escaped = str(escape(wording.printable(message)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escaped))
 
 
 def _digest(source: str) -> str:
