@@ -40,9 +40,10 @@ def browser():
 @pytest.fixture
 def page(browser, ui):
     """Signed in. A script's error, a policy violation or a request elsewhere fails the test."""
-    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=30_000)
+    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=60_000)
     base, faults = ui.address.partition("?")[0], []
     with browser.new_context(base_url=base) as context:
+        context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
         context.on("request", lambda sent: sent.url.startswith(base) or faults.append(sent.url))

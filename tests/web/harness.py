@@ -56,6 +56,7 @@ def ended(workspace):
 
 def assert_accessible(page):
     """In both colour schemes, and with nothing wider than the window."""
+    page.wait_for_load_state()
     page.evaluate(AXE.read_text("utf-8"))
     for scheme, rules in (("light", {}), ("dark", {"runOnly": ["color-contrast"]})):
         page.emulate_media(color_scheme=scheme)

@@ -8,25 +8,35 @@ import pytest
 from sparring.authoring.marks import marks_of
 from sparring.project.folder import Project
 from tests.support.loopback import judges, one_by_one
-from tests.support.workspace import mentions
+from tests.support.workspace import eventually, mentions
 from tests.web.harness import assert_accessible, ended, last_run
 
 expect = pytest.importorskip("playwright.sync_api").expect
 MARKUP = "<img src=x onerror=alert(1)> {{7*7}}"
 
 
+def click(target):
+    """A page can show a control before its scripts have run, so wait for them on both sides."""
+    target.wait_for()
+    target.page.wait_for_load_state()
+    target.click()
+    target.page.wait_for_load_state()
+
+
 def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
+    click(within.get_by_role("button", name=name, exact=True))
 
 
 def follow(within, name):
-    within.get_by_role("link", name=name, exact=True).first.click()
+    click(within.get_by_role("link", name=name, exact=True).first)
 
 
 def add(page, label):
     before = page.locator(".check").count()
     press(page, label)
-    return page.locator(".check").nth(before)
+    added = page.locator(".check").nth(before)
+    expect(added.locator(":focus")).to_have_count(1)
+    return added
 
 
 def test_write_save_run_and_read_the_conversation(page, workspace):
@@ -48,7 +58,7 @@ def test_write_save_run_and_read_the_conversation(page, workspace):
     press(page, "Save and run")
 
     expect(page.get_by_role("heading", level=1)).to_contain_text("failed")
-    expect(page.get_by_role("link", name="Compare").last).to_be_visible()
+    expect(page.get_by_role("button", name="Run again")).to_be_visible()
     saved = Project(workspace.root).simulation("refunds/café").simulation
     assert (saved.who, saved.says, saved.runs) == (MARKUP, ("no", MARKUP), 2)
     assert [(q.contains, q.answer) for q in saved.questions] == [(("onerror",), "no")]
@@ -85,14 +95,23 @@ def test_mistakes_and_advice_show_beside_their_fields(page, workspace):
     assert_accessible(page)
 
 
-def test_edit_duplicate_search_and_delete(page, workspace):
+def test_repair_edit_duplicate_search_and_delete(page, workspace):
     text = (
         "# Why it exists\nsays: hi   # short\nruns: 1\nknows: |\n  a\n  b\ncriteria: [It greets]\n"
     )
     path = workspace.write("simulations/hello.yaml", text)
-    workspace.write("simulations/bad.yaml", "sais: hi\n")
+    bad = workspace.write("simulations/bad.yaml", "handoff: expected\r\nsais: hi\r\n")
     page.reload()
     expect(page.get_by_role("row", name="broken file")).to_contain_text("did you mean 'says'")
+    follow(page, "Repair bad")
+    assert_accessible(page)
+    press(page, "Line 2")
+    page.keyboard.type("says: hi")
+    press(page, "Save")
+    expect(page.get_by_text("Saved as simulations/bad.yaml")).to_be_visible()
+    assert bad.read_bytes() == b"handoff: expected\r\nsays: hi\r\n"
+
+    page.goto("/")
     follow(page, "Edit hello")
     page.get_by_label("Prompt and follow-ups").fill("hey")
     press(page, "Save")
@@ -148,7 +167,7 @@ def test_suites_pictures_and_comparison_on_a_phone(page, workspace, server):
     expect(page.get_by_role("heading", level=1)).to_contain_text("left-out, one")
 
 
-def test_progress_cancel_and_resume_outlive_the_tab(page, workspace, server):
+def test_progress_cancel_and_resume_outlive_the_tab(page, ui, workspace, server):
     go_on = threading.Event()
 
     async def held(heard):
@@ -170,6 +189,7 @@ def test_progress_cancel_and_resume_outlive_the_tab(page, workspace, server):
     expect(other.get_by_role("button", name="Resume")).to_be_visible()
     assert last_run(workspace).status == "cancelled"
     go_on.set()
+    eventually(lambda: not ui.site.jobs.going())
     press(other, "Resume")
     expect(other.get_by_role("heading", level=1)).to_contain_text("passed")
     assert ended(workspace).totals.passed == 5
@@ -179,10 +199,11 @@ def test_history_shows_a_terminals_run_and_expands_to_its_reasons(page, workspac
     page.goto("/history")
     expect(page.get_by_text("Nothing has been run yet")).to_be_visible()
     workspace.cli("try", "hello", "--contains", "goodbye")
-    page.get_by_text("ad hoc", exact=True).click()
+    ended_runs = page.get_by_text("· completed")  # a running one's row is about to be redrawn
+    click(ended_runs)
     expect(page.locator(".finding")).to_contain_text("Wanted yes, answered no")
     workspace.cli("try", "again")
-    expect(page.locator(".run")).to_have_count(2)
+    expect(ended_runs).to_have_count(2)
     expect(page.get_by_text("You said: hello")).to_be_visible()
     assert_accessible(page)
     follow(page, "View conversation")

@@ -137,3 +137,13 @@ def test_a_misspelt_tool_is_pointed_out_as_it_is_typed(client, workspace):
             "c0.tool": ["The app has no tool called 'isueRefund'; did you mean 'issueRefund'?"]
         },
     }
+
+
+def test_an_edit_that_was_tried_can_still_be_saved_to_its_file(client, workspace):
+    path = workspace.simulation("a", says="hi", questions=[mentions("x")])
+    form = {"name": "a", "editing": "a", "version": version_of(path), "says": "tried"}
+    form |= {"action": "try"} | checks(("contains", {"contains": "x"}))
+    run = settled(client, client.post("/form", data=form)).url.path.rpartition("/")[2]
+    again = client.get("/new", params={"run": run, "copy": "a"}).text
+    assert 'name="editing" value="a"' in again
+    assert "tried</textarea>" in again

@@ -89,3 +89,60 @@ def test_a_run_that_strict_refused_is_not_green_in_history(client, workspace, se
     )
     assert workspace.run("one", strict=True).outcome == "passed"
     assert "</span> inconclusive</span>" in client.get("/history").text
+
+
+def test_a_variants_pass_is_not_shown_as_the_apps(client, workspace):
+    workspace.configure(variants={"next": {"app": {"timeout": 90}}})
+    workspace.simulation("one", says="hi", questions=[mentions("hi")])
+    workspace.write("suites/s.yaml", {"simulations": ["*"]})
+    pages = ("/", "/simulation/one", "/suites", "/suite/s")
+    workspace.run(suite="s")
+    assert not any("with variant" in client.get(page).text for page in pages)
+    first = workspace.run(suite="s", variant="next", runs=2)
+    assert all("with variant next" in client.get(page).text for page in pages)
+    assert "(with variant next)" in workspace.cli("list").out
+
+    settled(client, client.post(f"/runs/{first.id}/again"))
+    run = ended(workspace)
+    assert (run.id != first.id, run.label, run.variant, run.planned) == (True, "suite s", "next", 2)
+    workspace.simulation("two", says="hi", questions=[mentions("hi")])
+    assert "added to since" in client.get("/suites").text
+
+
+def test_run_all_says_which_broken_files_it_left_out(client, workspace):
+    workspace.simulation("one", says="hi", questions=[mentions("hi")])
+    workspace.write("simulations/bad.yaml", "sais: hi\n")
+    assert "Left out 1 broken file" in settled(client, client.post("/runs", data={"all": 1})).text
+
+
+NEVER_LOADS = """
+import asyncio
+from sparring.llm.local.provider import LocalProvider
+LocalProvider.load = lambda self: asyncio.sleep(600)
+def reply(messages): return "hi"
+"""
+
+
+def test_runs_take_turns_at_the_embedded_model(client, workspace):
+    workspace.configure({"python": "bot:reply"}, {"judge": "local:some/model"})
+    workspace.write("bot.py", NEVER_LOADS)
+
+    def start(name, question):
+        workspace.simulation(name, says="hi", questions=[question])
+        return client.post("/runs", data={"only": name})
+
+    def comes_to(job, words):
+        return eventually(lambda: words in client.get(job.url).text)
+
+    first = start("first", {"ask": "was it kind", "answer": "yes"})
+    assert comes_to(first, "Loading the embedded model")
+    second = start("second", {"ask": "was it rude", "answer": "no"})
+    assert comes_to(second, "Waiting for the embedded model")
+    settled(client, start("plain", mentions("hi")))
+    assert ended(workspace).outcome == "passed"
+    assert "Waiting for the embedded model" in client.get("/history").text
+    client.post(f"{first.url}/cancel")
+    assert comes_to(second, "Loading the embedded model")
+    assert "it was cancelled" in client.get("/history").text
+    client.get(first.url)
+    assert "it was cancelled" not in client.get("/history").text

@@ -10,11 +10,19 @@ def at(path: str, name: str = "", /, **query: object) -> str:
 
 
 def simulation(name: str, /, **query: object) -> str:
-    return at("/simulation/", name, **query)
+    return saved("simulation", name, **query)
 
 
 def suite(name: str, /, **query: object) -> str:
-    return at("/suite/", name, **query)
+    return saved("suite", name, **query)
+
+
+def saved(kind: str, name: str, /, **query: object) -> str:
+    return at(f"/{kind}/", name, **query)
+
+
+def repair(kind: str, name: str, /) -> str:
+    return at(f"/repair/{kind}/", name)
 
 
 def run(run_id: str, /, **query: object) -> str:

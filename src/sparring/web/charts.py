@@ -20,12 +20,13 @@ class Dot(NamedTuple):
 
 def dots(newest_first: Sequence[Point]) -> list[Dot]:
     """Oldest on the left, evenly spaced."""
+    gaps = len(newest_first) - 1
     return [
         Dot(
             point,
             point.passed / point.settled if point.settled else None,
             wilson(point.passed, point.settled),
-            (at + 0.5) / len(newest_first),
+            0.03 + 0.94 * at / gaps if gaps else 0.03,
         )
         for at, point in enumerate(reversed(newest_first))
     ]

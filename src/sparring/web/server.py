@@ -1,10 +1,12 @@
 """Serve a project on loopback, until told to stop."""
 
 import os
+import pkgutil
 import secrets
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 
 import uvicorn
@@ -16,9 +18,10 @@ from starlette.exceptions import HTTPException
 
 from sparring.domain.errors import SetupError, SparringError
 from sparring.reports.html import STYLESHEET
+from sparring.web import pages
 from sparring.web.guard import Guard
-from sparring.web.pages import compare, conversation, editor, history, jobs, runs, saved, suites
-from sparring.web.site import Site, problems_of
+from sparring.web.site import Site
+from sparring.web.tasks import problems_of
 
 USUAL_PORT = 7727
 _LOOPBACK = "127.0.0.1"
@@ -79,8 +82,8 @@ def _application(site: Site) -> FastAPI:
     app.state.site = site
     for kind in (SparringError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, refuse)
-    for page in (saved, editor, suites, history, runs, conversation, compare, jobs):
-        app.include_router(page.router)
+    for page in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+        app.include_router(import_module(page.name).router)
     app.mount("/static/shared", StaticFiles(directory=STYLESHEET.parent))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     return app

@@ -12,7 +12,7 @@ from jinja2 import PackageLoader
 from starlette.datastructures import ImmutableMultiDict
 
 from sparring.domain import limits
-from sparring.domain.errors import SetupError, SparringError
+from sparring.domain.errors import SetupError
 from sparring.domain.wording import cause_of
 from sparring.history.store import History
 from sparring.project.config import variant_names
@@ -68,10 +68,6 @@ class Site:
 
 def see(address: str) -> RedirectResponse:
     return RedirectResponse(address, 303)
-
-
-def problems_of(error: SparringError) -> tuple[str, ...]:
-    return error.problems if isinstance(error, SetupError) else (str(error),)
 
 
 async def _site(request: Request) -> Site:

@@ -1,6 +1,7 @@
 """What the server asks of a worker process, and what it hears back, a line of JSON each."""
 
 from sparring.domain.base import Value
+from sparring.domain.errors import SetupError, SparringError
 from sparring.domain.simulation import Simulation
 from sparring.runs.options import Options
 
@@ -9,6 +10,7 @@ class Play(Value, frozen=True, tag=True):
     names: list[str] = []
     unsaved: Simulation | None = None
     options: Options = Options()
+    notes: list[str] = []
 
 
 class Resume(Value, frozen=True, tag=True):
@@ -26,6 +28,8 @@ class Shrink(Value, frozen=True, tag=True):
 
 
 Task = Play | Resume | Prove | Shrink
+YOUR_TURN = b"\n"
+"""Sent after the task, to a worker that `wants_model`."""
 
 
 class News(Value, frozen=True, omit_defaults=True):
@@ -35,3 +39,8 @@ class News(Value, frozen=True, omit_defaults=True):
     """Steps done, and the most that there will be."""
     result: dict[str, object] | None = None
     problems: tuple[str, ...] = ()
+    wants_model: bool = False
+
+
+def problems_of(error: SparringError) -> tuple[str, ...]:
+    return error.problems if isinstance(error, SetupError) else (str(error),)

@@ -3,7 +3,10 @@
 from datetime import UTC, datetime
 
 from sparring.domain.results import Run
+from sparring.domain.wording import one_line
 from sparring.reports import gating, phrases
+from sparring.web.jobs import Job
+from sparring.web.tasks import Play, Resume, Task
 
 
 def when(run_id: str) -> str:
@@ -22,14 +25,32 @@ def state(run: Run) -> tuple[str, str]:
     return outcome, outcome
 
 
-def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"
-
-
 def about(run: Run) -> str:
     took = "" if run.status == "running" else phrases.milliseconds(run.seconds * 1000)
     variant = run.variant and f"variant {run.variant}"
     return " · ".join(filter(None, (when(run.id), variant, took, f"run {run.id}")))
+
+
+def title(task: Task) -> str:
+    match task:
+        case Play(names=names, unsaved=unsaved, options=options):
+            suite = options.suite and f"suite {options.suite}"
+            return suite or (unsaved.name if unsaved else one_line(", ".join(names), 80))
+        case Resume(run=run):
+            return f"The rest of run {run}"
+    return f"{type(task).__name__} {task.name}"
+
+
+def stage(job: Job) -> str:
+    """What a job that History has no run for is doing; "" while there is nothing to tell."""
+    if job.news.problems:
+        return one_line(job.news.problems[0], 100)
+    if job.news.result:
+        return "Ready to read"
+    if job.news.progress:
+        return "Working"
+    stages = {"wanted": "Waiting for the embedded model", "held": "Loading the embedded model"}
+    return stages[job.model] if job.model else ""
 
 
 def is_unfinished(run: Run) -> bool:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from sparring.domain.errors import SetupError, SparringError
+from sparring.domain.errors import SparringError
 from sparring.domain.results import Run
 from sparring.history.store import History
 from sparring.project.folder import Project
@@ -19,7 +19,8 @@ from sparring.runs.execution import Execution
 from sparring.runs.observer import Observer
 from sparring.runs.plan import make_plan
 from sparring.runs.resume import plan_resume
-from sparring.web.tasks import News, Play, Resume, Task
+from sparring.web.tasks import News, Play, Resume, Task, problems_of
+from sparring.web.turns import take_turns
 
 Tell = Callable[[News], None]
 # A terminal sends these to the server's workers as well as to the server.
@@ -44,6 +45,7 @@ async def _do(task: Task, project: Project, tell: Tell) -> None:
             plan = plan_resume(project, history, task.run)
         else:
             plan = make_plan(project, [task.unsaved] if task.unsaved else task.names, task.options)
+            plan.notes.extend(task.notes)
         await Execution(plan, history, _Announcer(tell)).play()
     return None
 
@@ -55,14 +57,18 @@ async def _until_stopped(task: Task, orders: int, tell: Tell) -> None:
         with suppress(RuntimeError):  # the work has ended already
             loop.call_soon_threadsafe(lambda: work.cancelling() or work.cancel())
 
-    def stop_when_input_closes() -> None:
-        os.read(orders, 1)
+    def heed_the_server() -> None:
+        while os.read(orders, 1):
+            with suppress(RuntimeError):
+                loop.call_soon_threadsafe(its_turn.set)
         stop()
 
+    its_turn = asyncio.Event()
+    take_turns(lambda: tell(News(wants_model=True)), its_turn)
     for name in _STOP_SIGNALS:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), stop)
-    threading.Thread(target=stop_when_input_closes, daemon=True).start()
+    threading.Thread(target=heed_the_server, daemon=True).start()
     with suppress(asyncio.CancelledError):
         await work
 
@@ -81,7 +87,9 @@ def main() -> None:
     try:
         asyncio.run(_until_stopped(task, orders, tell))
     except SparringError as error:
-        tell(News(problems=error.problems if isinstance(error, SetupError) else (str(error),)))
+        tell(News(problems=problems_of(error)))
+    finally:
+        os.close(answers)  # the server then sees to it that this process ends
 
 
 if __name__ == "__main__":

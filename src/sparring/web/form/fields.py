@@ -75,7 +75,8 @@ ISOLATION = Section("Tool isolation", "Keep a test from touching real orders.", 
           "values"),
 ))
 RUNNING = Section("Running it", "Replies vary, so more runs give a truer rate.", (
-    Field("runs", "Number of runs", "From 1 to 500. Blank means 1.", "10", "number"),
+    Field("runs", "Number of runs", "Each is one conversation, or trial. From 1 to 500; blank "
+          "means 1.", "10", "number"),
     Field("pass_rate", "Required pass rate (%)", "Blank means that every run must pass.", "90",
           "percent"),
     Field("tier", "Tier", "Which runs from a terminal include it.",

@@ -50,8 +50,8 @@ KINDS = {
         _MODEL,
     ), _WINDOW),
     "contains": _plain("Mention", "did it mention {}", (
-        Field("contains", "Text", "Any one of these counts, in any case.", "30 days", "many",
-              more="Add another wording"),
+        Field("contains", "Text", "Any one of these counts, in any case. For a regular expression, "
+              "add a Pattern from “Other kinds”.", "30 days", "many", more="Add another wording"),
         _answer("It is mentioned", "It is not mentioned"),
     )),
     "matches": _plain("Pattern", "did a reply match {}", (

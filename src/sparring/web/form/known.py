@@ -24,9 +24,10 @@ _BY_FILE = "the web app cannot add one, so name it in a file first"
 
 
 class Known:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, *also: Simulation) -> None:
         self.project = site.project()
         self._saved = [row.simulation for row in site.catalog.rows(self.project) if row.simulation]
+        self._saved += also
         self._configs: list[tuple[Config, Secrets]] = []
         for variant in (None, *site.variants()):
             with suppress(SetupError):

@@ -15,6 +15,7 @@ from sparring.support.patterns import pattern_problem
 from sparring.web.form.draft import Draft, Notes
 from sparring.web.form.known import Known
 
+UNNAMED = "ad hoc"
 _IN_FORM_WORDS = {
     "there is nothing to say": "there is nothing to say; write a prompt, or give a goal",
     "there is nothing to check": "there is nothing to check; add a criterion, or expect a handoff",
@@ -38,6 +39,12 @@ class Review:
     """Usable only if there are no errors."""
     errors: Notes = field(default_factory=dict)
     advice: Notes = field(default_factory=dict)
+    is_conflict: bool = False
+    """Its file changed on disk meanwhile."""
+
+    @property
+    def status(self) -> int:
+        return 409 if self.is_conflict else 422 if self.errors else 200
 
     def add(self, name: str, *messages: str) -> None:
         self.errors.setdefault(name, []).extend(messages)
@@ -46,10 +53,10 @@ class Review:
 def review(draft: Draft, known: Known) -> Review:
     found = Review()
     found.tree = draft.tree(found.errors)
-    name = draft.text("name").strip().strip("./") or "ad hoc"
+    name = draft.text("name").strip().strip("./") or UNNAMED
     found.simulation, problems = parse_simulation(found.tree, name)
-    whole = _well_formed_part(found.simulation)
-    for keys, message in (*problems, *_pattern_problems(whole), *known.problems(whole)):
+    whole = well_formed_part(found.simulation)
+    for keys, message in (*problems, *refusals(whole, known)):
         name, at = draft.field_at(keys)
         message = _in_form_words(keys, message, at is not None and draft.is_blank(name))
         if message not in found.errors.get(name, ()):
@@ -62,7 +69,13 @@ def review(draft: Draft, known: Known) -> Review:
     return found
 
 
-def _well_formed_part(simulation: Simulation) -> Simulation:
+def refusals(simulation: Simulation, known: Known) -> Iterator[Problem]:
+    """What the web app will not write, though a file could hold it."""
+    yield from _pattern_problems(simulation)
+    yield from known.problems(simulation)
+
+
+def well_formed_part(simulation: Simulation) -> Simulation:
     """Blanks in place of what did not parse, so that the rest can still be looked at."""
     criteria = [
         c if isinstance(c, str) else c and replace(c, text=c.text or "")
@@ -85,7 +98,7 @@ def _pattern_problems(simulation: Simulation) -> Iterator[Problem]:
         ]
         for keys, pattern in patterns:
             if pattern and (problem := pattern_problem(pattern, question.flags)):
-                yield ("questions", at, *keys), problem.replace("`flags`", "“Pattern flags”")
+                yield ("questions", at, *keys), problem
 
 
 def _in_form_words(keys: tuple[str | int, ...], message: str, is_blank: bool) -> str:
@@ -94,4 +107,5 @@ def _in_form_words(keys: tuple[str | int, ...], message: str, is_blank: bool) ->
             return words
     if is_blank:
         return "fill this in, or remove the criterion"
-    return re.sub(rf"^`{re.escape(dotted(keys))}[^`]*`", "this", message)
+    message = re.sub(rf"^`{re.escape(dotted(keys))}[^`]*`", "this", message)
+    return message.replace("`flags`", "“Pattern flags”")

@@ -5,12 +5,12 @@ from itertools import islice
 from fastapi import APIRouter, Response
 
 from sparring.domain.comparison import compare
+from sparring.reports.comparison import worst_first
 from sparring.web.paging import PageNumber, page_of
 from sparring.web.site import TheSite
 
 router = APIRouter()
 _MOST_OFFERED = 100
-_WORST_FIRST = ("worse", "better", "no clear change", "not comparable")
 
 
 @router.get("/compare")
@@ -24,14 +24,11 @@ def two_runs(site: TheSite, before: str = "", after: str = "", page: PageNumber 
         sides = [history.run(side) for side in (before, after) if side]
     offered |= {side.id: side for side in sides}
     found = compare(*sides) if len(sides) == 2 else None
-    changes = sorted(
-        found.simulations if found else (), key=lambda c: _WORST_FIRST.index(c.verdict)
-    )
     return site.page(
         "compare.html",
         offered=list(offered.values()),
         before=before and sides[0].id,
         after=after and sides[-1].id,
         found=found,
-        page=page_of(changes, page),
+        page=page_of(worst_first(found) if found else (), page),
     )

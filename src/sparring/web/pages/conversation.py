@@ -9,9 +9,9 @@ from sparring.domain.errors import SetupError, SparringError
 from sparring.history import queries
 from sparring.web import addresses
 from sparring.web.pages.jobs import launch
-from sparring.web.pages.runs import result_in
-from sparring.web.site import Posted, TheSite, problems_of, see
-from sparring.web.tasks import Prove, Shrink
+from sparring.web.pages.runs import played_in, result_in
+from sparring.web.site import Posted, TheSite, see
+from sparring.web.tasks import Prove, Shrink, problems_of
 
 router = APIRouter()
 _ADDRESS = "/runs/{run_id}/trial/{number}/{name:path}"
@@ -26,9 +26,10 @@ def conversation(
     with site.history() as history:
         run = history.header(run_id)
         trial, result = history.trial(run.id, name, index), result_in(history, run, name)
+        if part:
+            return site.page("conversation_part.html", run=run, result=result, it=trial)
         indexes = queries.trial_indexes(history, run.id, name)
-    if part:
-        return site.page("conversation_part.html", run=run, result=result, it=trial)
+        played = played_in(history, run.id, name)
     problems: tuple[str, ...] = ()
     try:
         marks = marks_of(project, run.id, name, index)
@@ -39,6 +40,7 @@ def conversation(
         run=run,
         result=result,
         it=trial,
+        played=played,
         earlier=max((other for other in indexes if other < index), default=None),
         later=min((other for other in indexes if other > index), default=None),
         marks=marks,

@@ -4,21 +4,20 @@ from fastapi import APIRouter, Request, Response
 
 from sparring.domain.errors import SetupError
 from sparring.web import addresses
-from sparring.web.jobs import Refusal
+from sparring.web.jobs import ItsForm
 from sparring.web.site import Site, TheSite, see
 from sparring.web.tasks import Play, Resume, Task
 
 router = APIRouter()
 
 
-def launch(site: Site, task: Task, refusal: Refusal | None = None) -> Response:
+def launch(site: Site, task: Task, form: ItsForm | None = None) -> Response:
     try:
-        job = site.jobs.start(task)
+        job = site.jobs.start(task, form)
     except SetupError as error:
-        if refusal is None:
+        if form is None:
             raise
-        return refusal(error.problems)
-    job.refusal = refusal
+        return form(error.problems)
     return see(f"/jobs/{job.id}")
 
 
@@ -30,8 +29,9 @@ def show(site: TheSite, job_id: str, request: Request) -> Response:
         return Response(headers={"HX-Refresh": "true"})
     if news.run:
         return see(addresses.run(news.run))
-    if news.problems and job.refusal:
-        return job.refusal(news.problems)
+    job.was_read = bool(news.result or news.problems)
+    if news.problems and job.form:
+        return job.form(news.problems)
     kind = "run" if isinstance(job.task, Play | Resume) else type(job.task).__name__.lower()
     return site.page("job.html", job=job, news=news, kind=kind)
 

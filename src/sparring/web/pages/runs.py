@@ -3,16 +3,22 @@
 from contextlib import suppress
 from typing import Any
 
+import msgspec
 from fastapi import APIRouter, Response
+from msgspec.structs import replace
 
 from sparring.domain import limits
 from sparring.domain.errors import SetupError
 from sparring.domain.results import Run, SimulationResult
+from sparring.domain.simulation import Simulation
+from sparring.domain.wording import count, one_line
 from sparring.history import queries
 from sparring.history.store import History
+from sparring.project.folder import Project
 from sparring.reports import gating
 from sparring.runs.options import Options
 from sparring.web import addresses, charts
+from sparring.web.form.files import path_of
 from sparring.web.pages.jobs import launch
 from sparring.web.pages.saved import matching
 from sparring.web.paging import PAGE_SIZE, Page, PageNumber, page_of
@@ -26,24 +32,25 @@ _MOST_CELLS = 1000
 @router.post("/runs")
 def start(site: TheSite, posted: Posted) -> Response:
     project, suite = site.project(), posted.get("suite") or None
-    names = posted.getlist("only") or posted.getlist("names")
+    names, notes = posted.getlist("only") or posted.getlist("names"), []
     if "all" in posted:
         with site.history() as history:
             found = matching(history, site.catalog.rows(project), posted.get("q", ""))
         show = posted.get("show", "")
-        names = [row.name for row, group in found if row.simulation and show in ("", group)]
+        rows = [row for row, group in found if show in ("", group)]
+        names = [row.name for row in rows if row.simulation]
+        if broken := [row.name for row in rows if not row.simulation]:
+            listed = one_line(", ".join(broken))
+            notes = [f"Left out {count(len(broken), 'broken file')}, to be repaired: {listed}."]
     if not names and not suite:
         raise SetupError("nothing was selected; tick the simulations to run")
-    for name in names:
-        if name not in project.simulation_paths:  # a run would also take the path of any file
-            raise SetupError(f"no simulation is saved as {name!r}")
+    _require_saved(project, names)
     runs = posted.get("runs", "").strip()
     if runs and not (runs.isdecimal() and len(runs) < 9 and 1 <= int(runs) <= limits.RUNS):
         raise SetupError(f"the number of runs must be from 1 to {limits.RUNS}")
     variant = posted.get("variant") or None
-    return launch(
-        site, Play(names, None, Options(suite=suite, runs=int(runs or 0) or None, variant=variant))
-    )
+    options = Options(suite=suite, runs=int(runs or 0) or None, variant=variant)
+    return launch(site, Play(names, options=options, notes=notes))
 
 
 @router.get("/runs/{run_id}")
@@ -61,6 +68,7 @@ def run(
         shown = page_of(whole.simulations if is_going else gating.worst_first(whole), page)
         if part:
             return site.page("run_part.html", run=whole, page=shown)
+        options = _options(history, whole.id)
         only = whole.simulations[0] if len(whole.simulations) == 1 else None
         return site.page(
             "run.html",
@@ -68,7 +76,8 @@ def run(
             page=shown,
             only=only and _detail(history, whole.id, only, 1),
             warnings=[] if is_going else gating.warnings(whole),
-            options=history.options(whole.id),
+            options=options,
+            can_repeat=_can_repeat(whole, options),
         )
 
 
@@ -82,6 +91,19 @@ def cancel(site: TheSite, run_id: str) -> Response:
 @router.post("/runs/{run_id}/resume")
 def resume(site: TheSite, run_id: str) -> Response:
     return launch(site, Resume(run_id))
+
+
+@router.post("/runs/{run_id}/again")
+def again(site: TheSite, run_id: str) -> Response:
+    """With the same options, and the files as they are now."""
+    with site.history() as history:
+        earlier = history.run(run_id)
+        options = replace(_options(history, earlier.id), baseline=None)
+    if not _can_repeat(earlier, options):
+        raise SetupError(f"run {earlier.id} cannot be repeated from here")
+    names = [] if options.suite else [result.name for result in earlier.simulations]
+    _require_saved(site.project(), names)
+    return launch(site, Play(names, options=options))
 
 
 @router.get("/runs/{run_id}/simulation/{name:path}")
@@ -99,6 +121,28 @@ def result_in(history: History, run: Run, name: str) -> SimulationResult:
         if unplayed.name == name:
             return unplayed
     raise SetupError(f"run {run.id} did not play {name!r}")
+
+
+def played_in(history: History, run_id: str, name: str) -> Simulation:
+    for planned in history.planned(run_id):
+        if planned.simulation.name == name:
+            return planned.simulation
+    raise SetupError(f"run {run_id} did not play {name!r}")
+
+
+def _require_saved(project: Project, names: list[str]) -> None:
+    """A run would also take the path of any file."""
+    for name in names:
+        path_of(project, "simulation", name)
+
+
+def _options(history: History, run_id: str) -> Options:
+    return msgspec.convert(history.options(run_id), Options)
+
+
+def _can_repeat(run: Run, options: Options) -> bool:
+    is_changed = options.settings or options.overrides
+    return options.replayable and not is_changed and all(r.path for r in run.simulations)
 
 
 def _detail(history: History, run_id: str, result: SimulationResult, number: int) -> dict[str, Any]:

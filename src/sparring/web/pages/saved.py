@@ -1,9 +1,10 @@
 """The saved simulations: their list, each one's page, and deleting one."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache, partial
 
 from fastapi import APIRouter, Response
 
@@ -12,13 +13,14 @@ from sparring.domain.sentences import fold
 from sparring.history import queries
 from sparring.history.store import History, Point
 from sparring.project.editing import require_version, version_of
-from sparring.project.folder import Project
-from sparring.web import addresses, catalog
+from sparring.reports.caveats import caveat
+from sparring.web import catalog
+from sparring.web.form.files import FileKind, path_of
 from sparring.web.paging import PageNumber, page_of
 from sparring.web.site import Posted, TheSite, see
 
 router = APIRouter()
-_SMALL_TREND, _LARGE_TREND = 10, 30
+_SMALL_TREND, _LARGE_TREND, _RECENT = 10, 30, 8
 _GROUPS = {"passed": "passed", "failed": "failed", None: "never run"}
 
 
@@ -26,8 +28,8 @@ _GROUPS = {"passed": "passed", "failed": "failed", None: "never run"}
 class Listed:
     row: catalog.Row
     trend: list[Point]
-    is_edited: bool
-    """Its last result is of an earlier version, so says nothing about this one."""
+    caveat: str
+    """Why its last result may not hold for this file and this app."""
 
 
 @router.get("/")
@@ -36,7 +38,7 @@ def saved(site: TheSite, q: str = "", show: str = "", page: PageNumber = 1) -> R
     with site.history() as history:
         found = matching(history, rows, q)
         shown = page_of((row for row, group in found if show in ("", group)), page)
-        listed = [_listed(history, row, _SMALL_TREND) for row in shown.items]
+        listed = list(_listed(history, shown.items, _SMALL_TREND))
     return site.page(
         "saved.html",
         total=len(rows),
@@ -63,12 +65,14 @@ def matching(history: History, rows: list[catalog.Row], q: str) -> list[tuple[ca
 @router.get("/simulation/{name:path}")
 def simulation(site: TheSite, name: str, done: str = "") -> Response:
     project = site.project()
-    path = _path(project, "simulation", name)
+    path = path_of(project, "simulation", name)
     with site.history() as history:
-        listed = _listed(history, catalog.read(project, name), _LARGE_TREND)
+        [listed] = _listed(history, [catalog.read(project, name)], _LARGE_TREND)
+        caveats = {point.run: caveat(history, point.run) for point in listed.trend[:_RECENT]}
     return site.page(
         "simulation_page.html",
         it=listed,
+        caveats=caveats,
         path=project.relative(path),
         done=done,
         variants=site.variants(),
@@ -76,9 +80,9 @@ def simulation(site: TheSite, name: str, done: str = "") -> Response:
 
 
 @router.get("/delete/{kind}/{name:path}")
-def confirm_deletion(site: TheSite, kind: str, name: str) -> Response:
+def confirm_deletion(site: TheSite, kind: FileKind, name: str) -> Response:
     project = site.project()
-    path = _path(project, kind, name)
+    path = path_of(project, kind, name)
     suites = []
     for suite in project.suite_paths if kind == "simulation" else ():
         with suppress(SetupError):
@@ -95,24 +99,22 @@ def confirm_deletion(site: TheSite, kind: str, name: str) -> Response:
 
 
 @router.post("/delete/{kind}/{name:path}")
-def delete(site: TheSite, kind: str, name: str, posted: Posted) -> Response:
+def delete(site: TheSite, kind: FileKind, name: str, posted: Posted) -> Response:
     with site.writing:
-        path = require_version(_path(site.project(), kind, name), posted.get("version", ""))
+        path = require_version(path_of(site.project(), kind, name), posted.get("version", ""))
         try:
             path.unlink()
         except OSError as error:
             raise SetupError(f"cannot delete {name}: {error.strerror}") from None
-    return see(addresses.at("/suites" if kind == "suite" else "/"))
+    return see("/suites" if kind == "suite" else "/")
 
 
-def _path(project: Project, kind: str, name: str) -> Path:
-    paths = project.suite_paths if kind == "suite" else project.simulation_paths
-    if name not in paths:
-        raise SetupError(f"nothing is saved as {name!r}; it may have been renamed or deleted")
-    return paths[name]
-
-
-def _listed(history: History, row: catalog.Row, most: int) -> Listed:
-    trend = history.trend(row.name, most) if row.simulation else []
-    last = queries.result_of(history, trend[0].run, row.name) if trend else None
-    return Listed(row, trend, last is not None and last.fingerprint != row.fingerprint)
+def _listed(history: History, rows: list[catalog.Row], most: int) -> Iterator[Listed]:
+    caveat_of = cache(partial(caveat, history))
+    for row in rows:
+        trend = history.trend(row.name, most) if row.simulation else []
+        last = queries.result_of(history, trend[0].run, row.name) if trend else None
+        if last and last.fingerprint != row.fingerprint:
+            yield Listed(row, trend, "edited since")
+        else:
+            yield Listed(row, trend, caveat_of(trend[0].run) if trend else "")

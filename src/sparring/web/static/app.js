@@ -28,10 +28,19 @@ const actions = {
     inputs.slice(from).forEach((input, at, rest) => (input.value = rest[at + 1]?.value ?? ""));
     if (inputs.length > 1) inputs.pop().parentElement.remove();
     (inputs[from] ?? inputs.at(-1)).focus();
+    changed(inputs[0].form);
   },
   "remove-check"(button) {
+    const { form } = button;
     button.closest(".check").remove();
     document.getElementById("checks").focus();
+    changed(form);
+  },
+  "select-line"({ form, dataset }) {
+    const lines = form.text.value.split("\n").slice(0, dataset.line);
+    const end = lines.join("\n").length;
+    form.text.setSelectionRange(end - lines.at(-1).length, end);
+    form.text.focus();
   },
   "tick-all"(box) {
     for (const each of all("[name=names]", box.form)) each.checked = box.checked;
@@ -83,6 +92,11 @@ document.addEventListener("click", ({ target }) => {
 });
 
 let isUnsaved = Boolean(document.querySelector(".problems"));
+function changed(form) {
+  isUnsaved = true;
+  if (form.dataset.notes) showNotes(form);
+}
+
 document.addEventListener("input", ({ target }) => {
   if (target.dataset.filters) {
     const wanted = target.value.toLowerCase();
@@ -90,8 +104,7 @@ document.addEventListener("input", ({ target }) => {
       row.hidden = !row.textContent.toLowerCase().includes(wanted);
     }
   } else if (target.form?.matches(".editor")) {
-    isUnsaved = true;
-    if (target.form.dataset.notes) showNotes(target.form);
+    changed(target.form);
   }
 });
 document.addEventListener("submit", () => (isUnsaved = false));
