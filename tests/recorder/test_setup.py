@@ -57,6 +57,14 @@ async def test_a_mark_that_first_runs_in_a_later_turn_was_watched_in_the_earlier
     assert not coverage.sees("write", "orders") and not coverage.sees("read", "refunds")
 
 
+async def test_a_worker_that_djangos_views_start_is_not_the_first_turns_work(
+    session, recorder, tmp_path
+):
+    with serving(gunicorn("on_django:wsgi"), tmp_path) as url:
+        played = await Client(session, recorder, url).play("queue")
+    assert played.seen == [] and "outside any request" in played.observed.coverage.gap
+
+
 @pytest.mark.parametrize("server", SERVERS)
 async def test_the_app_may_start_before_the_key_exists(server, home, session):
     with serving(SERVERS[server](), home, key="") as url:

@@ -39,6 +39,7 @@ def _enclosing_turn(ticket: str) -> Turn | None:
 def _admit(ticket: str) -> Scope | tuple[int, str, bytes]:
     """The request's scope, or the response that it gets in place of the app's."""
     probing = ticket.startswith("v1;probe;")
+    _load_django_views()
     try:
         from sparring.trace.link import open_turn
 
@@ -54,11 +55,18 @@ def _admit(ticket: str) -> Scope | tuple[int, str, bytes]:
     return turn
 
 
-def _answer_probe(turn: Turn) -> None:
+def _load_django_views() -> None:
+    """Django leaves that to the first request. But a probe must list their tools, and a queue's
+    worker that they start is not that turn's work."""
     try:
-        # Django imports its views, and so their tools, only for the first request.
         if (urls := sys.modules.get("django.urls")) and sys.modules["django.apps"].apps.ready:
             _ = urls.get_resolver().url_patterns
+    except Exception:
+        return  # the request will meet it again, and Django will report it
+
+
+def _answer_probe(turn: Turn) -> None:
+    try:
         turn.link.send({"op": "specs", "tools": inventory.specs()})
     finally:
         turn.release()
