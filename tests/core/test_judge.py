@@ -143,7 +143,8 @@ def test_trials_back_off_together_under_a_rate_limit(workspace, server):
     server.models["judge"] = three_at_once
     workspace.simulation("a", says="hi", runs=200, questions=[{"ask": "x", "answer": "no"}])
     assert workspace.run(concurrency=100).totals.passed == 200
-    assert len(server.heard["judge"]) > 200  # some were refused
+    # At most a first wave of 100 is refused, then one for every few answers and each rare probe.
+    assert 200 < len(server.heard["judge"]) < 500
 
 
 def test_one_call_for_each_model_and_window(workspace, server):

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from sparring.llm.client import RATE_LIMIT_ATTEMPTS
 from tests.support.loopback import fails, judges
 
 ADVICE = {
@@ -54,7 +55,8 @@ def test_a_slow_answer_that_holds_the_only_place_is_waited_for(workspace, server
         if busy:
             return fails(429)(heard)
         busy = True
-        await asyncio.sleep(2.5 if heard is server.heard["judge"][0] else 0)
+        while len(server.heard["judge"]) < RATE_LIMIT_ATTEMPTS + 3:
+            await asyncio.sleep(0.01)
         busy = False
         return judges()(heard)
 

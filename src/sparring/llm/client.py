@@ -24,6 +24,7 @@ from sparring.llm.types import (
     TryAgainError,
     UnreadableError,
 )
+from sparring.support.secrets import Secrets
 from sparring.support.text import excerpt
 
 T = TypeVar("T")
@@ -47,8 +48,6 @@ class Model:
         self.throttle = Throttle()
         self.refusal: str | None = None
         """Once it has refused for good, no trial sends it another request."""
-        self.last_refused: int | None = None
-        """The throttle's count of answers when a request last gave up on a rate limit."""
 
     @cached_property
     def pricer(self) -> Pricer | None:
@@ -58,9 +57,12 @@ class Model:
 class Llm:
     """One model in one role, counting into one trial's meter."""
 
-    def __init__(self, find: Callable[[], Model], role: Role, meter: Meter, budget: Budget) -> None:
+    def __init__(
+        self, find: Callable[[], Model], role: Role, meter: Meter, budget: Budget, secrets: Secrets
+    ) -> None:
         """The model is looked for on first use: a role that is never called needs no key."""
         self._find, self._role, self._meter, self._budget = find, role, meter, budget
+        self._secrets = secrets
 
     @cached_property
     def _model(self) -> Model:
@@ -118,32 +120,41 @@ class Llm:
         return f"the {self._role} model {self.name}"
 
     async def _complete(self, request: Request) -> Completion:
-        throttle = self._model.throttle
-        outages = limits = 0
+        """A hosted model is kept from secrets, unless it is the assistant that is under test."""
+        if self.embedded or self._role == "assistant":
+            return await self._with_retries(request)
+        disguise = self._secrets.disguise
+        messages = [m | {"content": disguise(m["content"])} for m in request.messages]
+        completion = await self._with_retries(replace(request, messages=messages))
+        return replace(completion, text=self._secrets.undisguise(completion.text))
+
+    async def _with_retries(self, request: Request) -> Completion:
+        outages = 0
         while True:
-            answers_before = throttle.answers
-            async with self._budget, throttle:
+            async with self._budget, self._model.throttle:
                 try:
                     return await self._attempt(request)
                 except TryAgainError as error:
-                    if not error.limited:
-                        outages += 1
-                    else:  # a rate limit counts only while no trial is getting through
-                        limits = 1 if throttle.answers > answers_before else limits + 1
-                    pause = _pause(error, limits if error.limited else outages)
-                    if outages >= OUTAGE_ATTEMPTS or self._gives_up(limits):
-                        raise ModelError(f"{self._who} is not answering: {error}") from None
-                    if error.limited:
-                        throttle.limited(pause)
+                    if error.limited and self._waits_out(error):
                         continue
-            await asyncio.sleep(pause)
+                    outages += 1
+                    if error.limited or outages >= OUTAGE_ATTEMPTS:
+                        raise ModelError(f"{self._who} is not answering: {error}") from None
+                    pause = _backoff(outages) if error.after is None else error.after
+            await asyncio.sleep(min(pause, LONGEST_PAUSE))
 
-    def _gives_up(self, limits: int) -> bool:
-        """After one request has waited a limit out in vain, the rest do not each do so again."""
-        model = self._model
-        if limits >= (MINUTE_OF_ATTEMPTS if model.throttle.answers else RATE_LIMIT_ATTEMPTS):
-            model.last_refused = model.throttle.answers
-        return limits > 0 and model.last_refused == model.throttle.answers
+    def _waits_out(self, limit: TryAgainError) -> bool:
+        """Once a limit has been waited out in vain, the other requests do not each do so again."""
+        throttle = self._model.throttle
+        is_a_strike = throttle.refused()
+        attempts = MINUTE_OF_ATTEMPTS if throttle.has_answered else RATE_LIMIT_ATTEMPTS
+        if throttle.strikes >= attempts:
+            return False
+        pause = limit.after or 0.0
+        if is_a_strike and (not pause or throttle.strikes > 1):  # no advice, or it did not serve
+            pause = max(pause, _backoff(throttle.strikes))
+        throttle.pause(min(pause, LONGEST_PAUSE))
+        return True
 
     async def _attempt(self, request: Request) -> Completion:
         model = self._model
@@ -163,9 +174,8 @@ class Llm:
         return completion
 
 
-def _pause(error: TryAgainError, attempt: int) -> float:
-    backoff = FIRST_PAUSE * 2.0 ** (attempt - 1) * random.uniform(0.75, 1.25)
-    return min(LONGEST_PAUSE, backoff if error.after is None else error.after)
+def _backoff(attempt: int) -> float:
+    return FIRST_PAUSE * 2.0 ** (attempt - 1) * random.uniform(0.75, 1.25)
 
 
 def without_reasoning(text: str) -> str:

@@ -11,6 +11,7 @@ from sparring.llm.budget import Budget
 from sparring.llm.client import Llm, Model
 from sparring.llm.types import Provider
 from sparring.support.extras import require_extra
+from sparring.support.secrets import Secrets
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -47,9 +48,11 @@ PROVIDERS: dict[str, Callable[[str, str, ModelConfig, "ClientSession"], Provider
 
 
 class ModelPool:
-    def __init__(self, http: "ClientSession", budget: Budget | None = None) -> None:
+    def __init__(
+        self, http: "ClientSession", budget: Budget | None = None, secrets: Secrets | None = None
+    ) -> None:
         self.budget = budget or Budget()
-        self._http = http
+        self._http, self._secrets = http, secrets or Secrets()
         self._models: dict[ModelRef, Model] = {}
 
     def add(self, ref: ModelRef) -> Model:
@@ -62,7 +65,7 @@ class ModelPool:
         return self._models[ref]
 
     def llm(self, ref: ModelRef, role: Role, meter: Meter) -> Llm:
-        return Llm(lambda: self.add(ref), role, meter, self.budget)
+        return Llm(lambda: self.add(ref), role, meter, self.budget, self._secrets)
 
     def unpriced(self) -> list[str]:
         """The names of the known models whose price is not known."""

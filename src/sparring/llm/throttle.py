@@ -1,77 +1,75 @@
 """Back off on 429 across all trials together, and recover."""
 
 import asyncio
-import time
-from collections import deque
+import math
+from contextlib import suppress
+from time import monotonic
 
-_LEAST_PAUSE = 0.01
-_LONGEST_GAP = 0.05
-_NO_GAP = 0.0001
+_ANSWERS_FOR_A_PLACE = 4
+_SHORTEST_GAP, _LONGEST_GAP = 0.05, 2.0
+_GAP_SHRINKS_TO = 0.8
 
 
 class Throttle:
-    """On a rate limit, all of one model's requests wait. Then they go one by one, ever quicker.
+    """Entered for each request to one model. It does nothing until one is refused.
 
-    How many are in flight is not bounded: providers count requests a second, and a bound that
-    suits quick answers would waste most of the allowance on slow ones.
+    Then there are only as many places as the provider has requests in hand, so each answer lets
+    one more go. That fits a limit on requests in flight, and keeps to the pace of a limit on
+    requests a second. Places come back with answers and, since those may be slow, with time.
     """
 
     def __init__(self) -> None:
-        self.answers = 0
-        """Signs that the provider takes some requests. While this grows, it is working."""
-        self._in_flight: dict[object, float] = {}
-        """When each task's request was sent, oldest first."""
-        self._waiting: deque[asyncio.Future[None]] = deque()
-        self._timer: asyncio.TimerHandle | None = None
-        self._refused: object = None
-        self._gap = self._next_at = self._backed_off_at = self._refusal_seconds = 0.0
-        self._least_pause = _LEAST_PAUSE
+        self.has_answered = False
+        self.strikes = 0
+        """Refusals since the last answer that left the provider with nothing in hand."""
+        self._in_flight = 0
+        self._places = math.inf
+        self._gap = _SHORTEST_GAP
+        """The time from one new place to the next."""
+        self._is_probing = False
+        self._paused_until = self._steady_until = self._next_place_at = 0.0
+        self._queue = asyncio.Lock()
+        self._one_left = asyncio.Event()
 
     async def __aenter__(self) -> None:
-        task = asyncio.current_task()
-        if self._gap or self._waiting:
-            turn = asyncio.get_running_loop().create_future()
-            # The refused go first, so that a limit which never lifts is soon found out.
-            (self._waiting.appendleft if task is self._refused else self._waiting.append)(turn)
-            self._refused = None
-            if self._timer is None:
-                self._let_go()
-            await turn
-            self.answers += self._one_is_being_answered()
-        self._in_flight[task] = time.monotonic()
+        async with self._queue:
+            while (seconds := self._free_at() - monotonic()) > 0:
+                self._one_left.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(seconds):
+                        await self._one_left.wait()
+            self._in_flight += 1
+            if self._in_flight > self._places:
+                self._add_a_place()
 
     async def __aexit__(self, *_: object) -> None:
-        del self._in_flight[asyncio.current_task()]
+        self._in_flight -= 1
+        self._one_left.set()
 
     def answered(self) -> None:
-        self.answers += 1
-        self._least_pause = max(_LEAST_PAUSE, self._least_pause * 0.6)
+        self.has_answered, self.strikes = True, 0
+        if monotonic() >= self._steady_until:
+            self._places += 1 / _ANSWERS_FOR_A_PLACE
 
-    def limited(self, pause: float) -> None:
-        now, self._refused = time.monotonic(), asyncio.current_task()
-        sent = self._in_flight[self._refused]
-        self._refusal_seconds = now - sent
-        if sent >= self._backed_off_at:  # one burst of refusals counts once
-            pause = max(pause, self._least_pause)  # `Retry-After: 0` is a wait rounded down
-            self._least_pause = min(1.0, self._least_pause * 3)
-            self._gap = min(_LONGEST_GAP, pause / 20)
-            self._backed_off_at = now
-        self._gap = self._gap or _NO_GAP
-        self._next_at = max(self._next_at, now + pause)
+    def refused(self) -> bool:
+        """Whether it is a strike. If not, the limit may lift with the next answer."""
+        others = self._in_flight - 1
+        self._places = max(1, others)
+        if self._is_probing:  # a burst of refusals counts once
+            self._gap = min(max(2 * self._gap, _SHORTEST_GAP), _LONGEST_GAP)
+            self._is_probing = False
+        self.strikes += not others
+        return not others
 
-    def _one_is_being_answered(self) -> bool:
-        """Whether a request has been out for far longer than it takes to be refused."""
-        now = time.monotonic()
-        return now - next(iter(self._in_flight.values()), now) > 0.2 + 3 * self._refusal_seconds
+    def pause(self, seconds: float) -> None:
+        self._paused_until = max(self._paused_until, monotonic() + seconds)
+        self._steady_until = self._paused_until + seconds  # the next try may cost as much again
+        self._next_place_at = self._paused_until + self._gap
 
-    def _let_go(self) -> None:
-        now = time.monotonic()
-        due = max(self._next_at, now - 0.002)  # timers are coarser than the shortest gaps
-        while self._waiting and due <= now:
-            if not (turn := self._waiting.popleft()).done():
-                turn.set_result(None)
-                due += self._gap
-                self._gap = self._gap * 0.98 if self._gap > _NO_GAP else 0.0
-        self._next_at = due
-        later = asyncio.get_running_loop().call_later
-        self._timer = later(due - now, self._let_go) if self._waiting else None
+    def _free_at(self) -> float:
+        return self._paused_until if self._in_flight + 1 <= self._places else self._next_place_at
+
+    def _add_a_place(self) -> None:
+        self._places, self._is_probing = self._in_flight, True
+        self._gap *= _GAP_SHRINKS_TO
+        self._next_place_at = monotonic() + self._gap

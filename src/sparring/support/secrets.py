@@ -1,22 +1,23 @@
 """Keep secrets out of everything that is stored or shown."""
 
-import base64
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
-from urllib.parse import quote, quote_plus, unquote
+from urllib.parse import unquote
+
+from sparring.support.encodings import SHORTEST_UNMISTAKABLE, encodings
+from sparring.support.stand_ins import StandIns
 
 _CREDENTIAL_KEY = re.compile(r"authorization|cookie|api[-_]?key|token$|jwt$|secret|password", re.I)
 _DOUBTFUL_KEY = re.compile(r"(key|auth|session|csrf|access|^code|^sig)$", re.I)
 _RANDOM = re.compile(r"(?=\D*\d)\S{16,}")  # `output_key: answer` is no secret
 _URL_PASSWORD = re.compile(r"://([^/:@\s]*:([^/@\s]+))@")
 _URL_PARAMETER = re.compile(r"[?&]([\w-]+)=([^&#\s]+)")
-_PERCENT = re.compile(r"%[0-9A-F]{2}")
+_GIBBERISH = re.compile(r"(?<![^\W_])(?=[^\W_]*\d)(?=\d*[^\W\d_])[^\W_]{8}|[^\W_]{24}")
 MASK = re.compile(r"\$\{[\w.-]+\}")
 _SHORTEST = 4  # hiding a value such as `1` would garble every number, and protect nothing
-_SHORTEST_INSIDE_WORDS = 8
 _SHORTEST_PIECE = 12
 _of_this_trial: ContextVar["Secrets | None"] = ContextVar("secrets", default=None)
 
@@ -35,9 +36,10 @@ class Secrets:
     def __init__(self, named: Iterable[tuple[str, str]] = ()) -> None:
         self._masks: dict[str, str] = {}
         self._values: dict[str, str] = {}
-        for name, value in named:
-            self._values.setdefault(f"${{{name}}}", value.strip())
-            for form in _forms(value.strip()):
+        self._named = [(name, value.strip()) for name, value in named]
+        for name, value in self._named:
+            self._values.setdefault(f"${{{name}}}", value)
+            for form in encodings(value):
                 if len(form) >= _SHORTEST:
                     self._masks.setdefault(form, f"${{{name}}}")
 
@@ -53,6 +55,19 @@ class Secrets:
     def reveal(self, text: str) -> str:
         """Put today's values back into stored text, so that it can be graded as it was said."""
         return MASK.sub(lambda found: self._values.get(found[0], found[0]), text)
+
+    def disguise(self, text: str) -> str:
+        """For a hosted model: each credential gives way to a made-up one of the same shape."""
+        own = _of_this_trial.get()
+        return self._stand_ins.put_in(text if own is None else own._stand_ins.put_in(text))
+
+    def undisguise(self, text: str) -> str:
+        own, text = _of_this_trial.get(), self._stand_ins.take_out(text)
+        return text if own is None else own._stand_ins.take_out(text)
+
+    @cached_property
+    def _stand_ins(self) -> StandIns:
+        return StandIns({value for name, value in self._named if _can_be_stood_in_for(name, value)})
 
     def _found_in(self, text: str) -> bool:
         return any(map(text.__contains__, self._masks))
@@ -79,7 +94,7 @@ class Secrets:
 
 def _without_pieces(text: str, value: str, mask: str) -> str:
     """A quote is cut from a reply, so it may start or end in the middle of a secret."""
-    if len(text) >= _SHORTEST_INSIDE_WORDS * 4 and text in value:
+    if len(text) >= SHORTEST_UNMISTAKABLE * 4 and text in value:
         return mask
     sizes = range(min(len(value), len(text)), _SHORTEST_PIECE - 1, -1)
     if size := next((size for size in sizes if text.startswith(value[-size:])), 0):
@@ -90,33 +105,18 @@ def _without_pieces(text: str, value: str, mask: str) -> str:
 
 
 def _pattern_for(form: str) -> str:
-    if len(form) >= _SHORTEST_INSIDE_WORDS:
+    if len(form) >= SHORTEST_UNMISTAKABLE:
         return re.escape(form)
     return rf"(?<![^\W_]){re.escape(form)}(?![^\W_])"
 
 
-def _forms(value: str) -> Iterator[str]:
-    raw = value.encode(errors="replace")
-    yield from (value, " ".join(value.split()))
-    # The last two are how an HTTP client writes it into a path and a query.
-    in_url = quote(raw, safe="!$&'()*+,;=:@/"), quote_plus(raw, safe="!$&'()*+,;=:@/?")
-    for encoded in (quote(raw, safe=""), quote(raw), quote_plus(raw), *in_url):
-        yield from (encoded, _PERCENT.sub(lambda found: found[0].lower(), encoded))
-    for escaped in (json.dumps(value), json.dumps(value, ensure_ascii=False), repr(value)):
-        for form in (escaped[1:-1], escaped[1:-1].replace("/", "\\/")):
-            yield from (form, json.dumps(form, ensure_ascii=False)[1:-1])
-    yield re.sub("[&<>]", lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value)[1:-1])
-    markup = value.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    yield markup
-    for double, single in (("&quot;", "&#x27;"), ("&quot;", "&#39;"), ("&#34;", "&#39;")):
-        yield markup.replace('"', double).replace("'", single)
-    if len(value) < _SHORTEST_INSIDE_WORDS:
-        return
-    yield from (raw.hex(), raw.hex().upper())
-    for encode in (base64.b64encode, base64.urlsafe_b64encode):
-        yield encode(raw).decode()
-        for shift in range(3):  # inside a longer text, only whole groups of three are its own
-            yield encode(raw[shift : len(raw) - (len(raw) - shift) % 3]).decode()
+def _can_be_stood_in_for(name: str, value: str) -> bool:
+    """A setting such as `${PLAN}`, or a key that is a mere word, bears on what a text means."""
+    if _GIBBERISH.search(value):
+        return True
+    is_a_word = value.isalpha() and len(value) < 2 * SHORTEST_UNMISTAKABLE
+    is_credential = names_a_credential(name) or name == "login" or name.startswith("saved.")
+    return is_credential and len(value) >= SHORTEST_UNMISTAKABLE and not is_a_word
 
 
 def names_a_credential(key: str) -> bool:
