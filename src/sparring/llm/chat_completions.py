@@ -8,20 +8,14 @@ import msgspec
 from yarl import URL
 
 from sparring.domain.config.model import ModelConfig
-from sparring.domain.errors import ModelError, ModelRefusedError, SetupError
+from sparring.domain.errors import ModelError, ModelRefusedError
+from sparring.llm.access import address_of, has_own_server, key_of, missing_key
 from sparring.llm.strict import is_strict
 from sparring.llm.types import Completion, Request, ToolCall, TryAgainError
-from sparring.support.http import (
-    Deadline,
-    TooLargeError,
-    proxy_for,
-    read_body,
-    retry_after,
-    url_problem,
-)
+from sparring.support.http import Deadline, TooLargeError, proxy_for, read_body, retry_after
 from sparring.support.text import excerpt
 
-_OPENAI = "https://api.openai.com/v1"
+_OPENAI = "api.openai.com"
 _ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _LONGEST_WAIT = 600
 _OUT_OF_MONEY = (
@@ -80,22 +74,15 @@ class ChatCompletions:
     """Sends no temperature and no token cap: reasoning models refuse both."""
 
     def __init__(self, name: str, config: ModelConfig, http: aiohttp.ClientSession) -> None:
-        base = config.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI
-        if problem := url_problem(base):
-            raise SetupError(f"{'base_url' if config.base_url else 'OPENAI_BASE_URL'}: {problem}")
-        url = URL(base)
-        # OpenAI's key is not for a server that only this model names.
-        own_server = config.base_url and url.host != URL(_OPENAI).host
-        key = (config.api_key or ("" if own_server else os.getenv("OPENAI_API_KEY", ""))).strip()
-        if not key and url.host == URL(_OPENAI).host:
-            raise SetupError(f"openai:{name} needs a key; export OPENAI_API_KEY, or put it in .env")
-        if not (key.isascii() and key.isprintable()):
-            raise SetupError(f"the key of openai:{name} holds stray characters; copy it again")
+        url = URL(address_of(config, "OPENAI_BASE_URL") or f"https://{_OPENAI}/v1")
+        key = key_of(config, _OPENAI, "OPENAI_API_KEY")
+        if not key and url.host == _OPENAI:
+            raise missing_key(config, "OPENAI_API_KEY")
         self._url = url.with_path(f"{url.path.rstrip('/')}/chat/completions", keep_query=True)
         self._headers = {"Content-Type": "application/json"}
         if key:
             self._headers["Authorization"] = f"Bearer {key}"
-        for header, variable in () if own_server else _ACCOUNT.items():
+        for header, variable in () if has_own_server(config, _OPENAI) else _ACCOUNT.items():
             if (value := os.getenv(variable, "").strip()) and value.isprintable():
                 self._headers[header] = value
         self._name, self._timeout, self._http = name, config.timeout, http

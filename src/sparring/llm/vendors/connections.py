@@ -5,11 +5,9 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, Protocol
 
-from yarl import URL
-
 from sparring.domain.config.model import ModelConfig
 from sparring.domain.errors import SetupError
-from sparring.support.http import url_problem
+from sparring.llm.access import address_of, has_own_server, key_of, missing_key
 
 if TYPE_CHECKING:
     from httpx2 import AsyncClient
@@ -27,7 +25,7 @@ class Connection(Protocol):
 class Anthropic:
     def __init__(self, name: str, config: ModelConfig) -> None:
         self._name, self._timeout = name, config.timeout
-        self._url = _address(config, "ANTHROPIC_BASE_URL")
+        self._url = address_of(config, "ANTHROPIC_BASE_URL")
         self._key = _required_key(config, "api.anthropic.com", "ANTHROPIC_API_KEY")
 
     def open(self, cleanup: AsyncExitStack) -> "Model":
@@ -48,7 +46,7 @@ class Anthropic:
 class Gemini:
     def __init__(self, name: str, config: ModelConfig) -> None:
         self._name, self._timeout = name, config.timeout
-        self._url = _address(config, "GOOGLE_GEMINI_BASE_URL")
+        self._url = address_of(config, "GOOGLE_GEMINI_BASE_URL")
         self._key = _required_key(
             config, "generativelanguage.googleapis.com", "GOOGLE_API_KEY", "GEMINI_API_KEY"
         )
@@ -96,8 +94,8 @@ def _bedrock_client(config: ModelConfig) -> Any:
     from botocore import UNSIGNED
     from botocore.config import Config
 
-    url = _address(config, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
-    key = _key(config, ".amazonaws.com", "AWS_BEARER_TOKEN_BEDROCK")
+    url = address_of(config, "AWS_ENDPOINT_URL_BEDROCK_RUNTIME")
+    key = key_of(config, ".amazonaws.com", "AWS_BEARER_TOKEN_BEDROCK")
     session = boto3.Session(region_name=os.getenv("AWS_REGION") or None)
     if not session.region_name:
         raise SetupError(f"{config.name} needs a region; export AWS_REGION, or put it in .env")
@@ -138,31 +136,9 @@ def _http_client(timeout: float, cleanup: AsyncExitStack) -> "AsyncClient":
     return client
 
 
-def _address(config: ModelConfig, variable: str) -> str | None:
-    url = config.base_url or os.getenv(variable) or None
-    if url and (problem := url_problem(url)):
-        raise SetupError(f"{config.name}: {'base_url' if config.base_url else variable}: {problem}")
-    return url
-
-
-def _has_own_server(config: ModelConfig, vendor_host: str) -> bool:
-    return bool(config.base_url) and not str(URL(config.base_url or "").host).endswith(vendor_host)
-
-
-def _key(config: ModelConfig, vendor_host: str, *variables: str) -> str:
-    """The vendor's key is not for a server that only this model names."""
-    usual = () if _has_own_server(config, vendor_host) else map(os.getenv, variables)
-    key = next(filter(None, (config.api_key, *usual)), "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise SetupError(f"the key of {config.name} holds stray characters; copy it again")
-    return key
-
-
 def _required_key(config: ModelConfig, vendor_host: str, *variables: str) -> str:
-    if key := _key(config, vendor_host, *variables):
+    if key := key_of(config, vendor_host, *variables):
         return key
-    if _has_own_server(config, vendor_host):
+    if has_own_server(config, vendor_host):
         return "no-api_key-was-given"  # the server may need none, but the SDKs insist on one
-    raise SetupError(
-        f"{config.name} needs a key; export {' or '.join(variables)}, or put it in .env"
-    )
+    raise missing_key(config, *variables)

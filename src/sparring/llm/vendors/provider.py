@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from sparring.domain.config.model import ModelConfig
 from sparring.llm.types import Completion, Request
 from sparring.llm.vendors.connections import VENDORS
-from sparring.support.extras import require_extra
 
 if TYPE_CHECKING:
     from sparring.llm.vendors.exchange import Exchange
@@ -15,9 +14,7 @@ if TYPE_CHECKING:
 
 class VendorProvider:
     def __init__(self, provider: str, name: str, config: ModelConfig) -> None:
-        vendor = VENDORS[provider]
-        require_extra("providers", f"{provider}:{name}")
-        self._connection = vendor(name, config)
+        self._connection = VENDORS[provider](name, config)
         self._timeout = config.timeout
         self._exchange: Exchange | None = None
         self._loading = asyncio.Lock()
