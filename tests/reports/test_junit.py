@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sparring.domain.comparison import OVERALL
+from sparring.domain.changes import OVERALL
 from sparring.domain.outcome import exit_code
 from sparring.reports import junit
 from tests.reports import awkward

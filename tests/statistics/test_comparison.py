@@ -2,7 +2,8 @@ from statistics import mean
 
 import pytest
 
-from sparring.domain.comparison import OVERALL, baseline_failures, compare
+from sparring.domain.changes import OVERALL
+from sparring.domain.comparison import baseline_failures, compare
 from tests.reports.samples import result, run_of
 from tests.statistics.simulate import comparisons
 

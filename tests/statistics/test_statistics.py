@@ -2,7 +2,6 @@ import csv
 import itertools
 import random
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from scipy import stats
@@ -16,8 +15,7 @@ from sparring.domain.statistics import (
     tarone_level,
     wilson,
 )
-
-TAU = Path(__file__).parents[3] / "shared/data/tau/rewards-airline-gpt-4o.csv"
+from tests.support.shared import shared
 
 
 def random_table(rng, largest):
@@ -105,10 +103,9 @@ def test_runs_that_never_vary_show_no_shift():
     assert cochran_mantel_haenszel([Table(5, 5, 5, 5), Table(0, 3, 0, 3)]) == 1
 
 
-@pytest.mark.skipif(not TAU.exists(), reason="needs tau-bench's rewards, which are not bundled")
 def test_tau_bench_rewards_give_the_published_pass_hat_k():
     rewards = defaultdict(list)
-    with TAU.open() as rows:
+    with shared("data/tau/rewards-airline-gpt-4o.csv").open() as rows:
         for row in csv.DictReader(rows):
             rewards[row["task_id"]].append(float(row["reward"]) == 1)
     tasks = [pass_hat_k(sum(trials), len(trials)) for trials in rewards.values()]
