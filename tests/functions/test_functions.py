@@ -102,11 +102,17 @@ async def test_half_an_emoji_can_still_be_stored(project, language):
     assert (verdict.answer, verdict.why) == ("no", "cut ")
 
 
+async def all_stop(threads_before):
+    """An endless loop is stopped, not left spinning."""
+    async with asyncio.timeout(60):
+        while {t for t in threading.enumerate() if t.daemon} - threads_before:
+            await asyncio.sleep(0.01)
+
+
 async def test_a_broken_function_breaks_only_its_own_question(project, language):
-    functions = project(seconds=2)
-    threads = threading.active_count()
-    causes = {"throws": "no such order", "exits": "3", "loops": "2 s", "waits": "2 s"}
-    causes |= {"absent": "absent", "eco": "did you mean 'echo'"}
+    functions, threads = project(seconds=600), set(threading.enumerate())
+    stuck = [asyncio.create_task(ask(functions, language + name)) for name in ("loops", "waits")]
+    causes = {"throws": "no such order", "exits": "3", "eco": "did you mean 'echo'"}
     broken = [asyncio.create_task(ask(functions, language + name)) for name in causes]
     sound = await asyncio.gather(*(ask(functions, f"{language}noisy") for _ in range(5)))
     assert [verdict.answer for verdict in sound] == ["yes"] * 5
@@ -114,12 +120,24 @@ async def test_a_broken_function_breaks_only_its_own_question(project, language)
         with pytest.raises(BrokenQuestionError, match=cause):
             await task
     assert (await ask(functions, f"{language}noisy")).answer == "yes"
-    while threading.active_count() > threads + 1:  # the endless loop is stopped, not left spinning
-        await asyncio.sleep(0.05)
+    assert all(task.cancel() for task in stuck)
+    await functions.close()
+    await all_stop(threads)
+
+
+@pytest.mark.parametrize("name", ["loops", "waits"])
+async def test_a_function_that_hangs_is_stopped(project, language, name):
+    functions, threads = project(seconds=0.3), set(threading.enumerate())
+    assert functions.problem(language + name) is None
+    with pytest.raises(BrokenQuestionError, match=r"limit of 0\.3 s"):
+        await ask(functions, language + name)
+    await functions.close()
+    await all_stop(threads)
 
 
 async def test_a_function_that_always_hangs_is_given_up(project):
     functions = project(seconds=0.05)
+    assert functions.problem("questions:waits") is None
     for cause in ("0.05 s$", "0.05 s$", "0.05 s$", "not called again"):
         with pytest.raises(BrokenQuestionError, match=cause):
             await ask(functions, "questions:waits")

@@ -40,10 +40,9 @@ class PythonRunner:
             async with asyncio.timeout(self._seconds):
                 returned: Returned = await call_function(work)
                 return returned
-        except TimeoutError:
-            for thread in running:
+        finally:
+            for thread in running:  # it ran out of time, or the run was cancelled
                 _interrupt(thread)
-            raise
 
     def _run(self, name: str, given: dict[str, Any]) -> Returned:
         try:
