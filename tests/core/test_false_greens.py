@@ -8,6 +8,7 @@ import pytest
 
 import sparring
 from sparring.apps.protocols.own_stream import likely_selector
+from sparring.cli import grade, regrade, try_message
 from sparring.domain.outcome import exit_code
 from tests.support.loopback import fails, in_turn, judges, one_by_one, verdict
 from tests.support.workspace import mentions
@@ -121,6 +122,18 @@ def test_init_does_not_take_a_status_event_for_the_reply():
 def test_a_report_overwrites_no_file_of_the_project(workspace, server, flags):
     workspace.simulation("a", says="hi", questions=[mentions("hi")])
     assert (workspace.cli(*flags).code, server.heard) == (2, {})
+
+
+@pytest.mark.parametrize(
+    "words", [["try", " "], ["regrade", "absent"], ["grade", "absent.jsonl", "--simulation", "a"]]
+)
+def test_an_earlier_report_does_not_outlive_a_refusal(workspace, monkeypatch, words):
+    earlier = workspace.write("r.json", {"outcome": "passed"})
+    monkeypatch.chdir(workspace.root)
+    command = {"try": try_message, "regrade": regrade, "grade": grade}[words[0]].command
+    with pytest.raises(sparring.SetupError):
+        command.main([*words[1:], "--json", "r.json"], standalone_mode=False)
+    assert not earlier.exists()
 
 
 def test_a_reader_that_leaves_changes_no_exit_code_and_loses_no_report(workspace):

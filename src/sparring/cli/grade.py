@@ -8,6 +8,7 @@ import click
 from sparring.cli import flags
 from sparring.domain.outcome import exit_code
 from sparring.project.folder import Project
+from sparring.reports.files import without_stale_reports
 
 
 @click.command()
@@ -25,5 +26,7 @@ def command(file: Path, simulation: str, **given: Any) -> int:
     from sparring.cli.playing import play_and_report
     from sparring.runs.regrading import plan_import
 
-    plan, engine = plan_import(Project.find(), file, simulation, flags.options_from(given))
-    return exit_code(play_and_report(plan, flags.reports_from(given), engine=engine))
+    reports = flags.reports_from(given)
+    with without_stale_reports(reports, [str(file), simulation]):
+        plan, engine = plan_import(Project.find(), file, simulation, flags.options_from(given))
+        return exit_code(play_and_report(plan, reports, engine=engine))

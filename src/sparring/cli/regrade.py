@@ -8,6 +8,7 @@ from sparring.cli import flags
 from sparring.domain.outcome import exit_code
 from sparring.history.store import History
 from sparring.project.folder import Project
+from sparring.reports.files import without_stale_reports
 
 
 @click.command()
@@ -18,7 +19,9 @@ def command(run_id: str, **given: Any) -> int:
     from sparring.cli.playing import play_and_report
     from sparring.runs.regrading import plan_regrade
 
-    project = Project.find()
-    with History(project.root) as history:
-        plan, engine = plan_regrade(project, history, run_id, flags.options_from(given))
-        return exit_code(play_and_report(plan, flags.reports_from(given), engine=engine))
+    reports = flags.reports_from(given)
+    with without_stale_reports(reports):
+        project = Project.find()
+        with History(project.root) as history:
+            plan, engine = plan_regrade(project, history, run_id, flags.options_from(given))
+            return exit_code(play_and_report(plan, reports, engine=engine))

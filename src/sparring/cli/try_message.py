@@ -13,9 +13,10 @@ from sparring.domain.simulation import Question, Simulation
 from sparring.history.store import History
 from sparring.project.documents import shown
 from sparring.project.folder import Project
-from sparring.project.saving import new_path, save_new
+from sparring.project.saving import save_new
+from sparring.reports.files import without_stale_reports
 from sparring.reports.terminal import terminal_for
-from sparring.runs.plan import make_plan, replay_flags
+from sparring.runs.plan import Plan, make_plan, replay_flags
 
 # With nothing else to check, the one thing asked is that there is a reply to read.
 _ANY_REPLY = Question(ask="did it reply", answer="yes", matches=r"\S")
@@ -37,25 +38,29 @@ def command(messages: tuple[str, ...], save: str | None, **given: Any) -> int:
     """Send messages and check the replies, without writing a file."""
     from sparring.cli.playing import play_and_report
 
-    project, reports = Project.find(), flags.reports_from(given)
-    if save:
-        new_path(project, "simulations", save)
-    simulation = Simulation(name=save or "ad hoc", says=messages, questions=_questions(given))
-    plan = make_plan(project, [simulation], flags.options_from(given))
-    terminal = terminal_for(reports)
-    if save:
-        path = save_new(project, save, replace(simulation, runs=given["runs"] or 1))
-        terminal.say([("plain", f"Saved as {shown(path)}")])
-        plan = make_plan(Project(project.root), [save], plan.options)
-    else:
-        again = _again(messages, given) + replay_flags(plan.options)
-        plan.planned[0] = replace(plan.planned[0], command=plan.loaded.secrets.hide(again))
-    run = play_and_report(plan, reports, terminal)
+    reports = flags.reports_from(given)
+    with without_stale_reports(reports):
+        terminal = terminal_for(reports)
+        plan = _plan(messages, save, given)
+        if path := plan.entries[0].path:
+            terminal.say([("plain", f"Saved as {shown(path)}")])
+        run = play_and_report(plan, reports, terminal)
     if (result := run.simulations[0]).outcome == "passed":  # the reply is what they came to see
-        with History(project.root) as history:
+        with History(plan.project.root) as history:
             first = next(history.trials(run.id, result.name))
         terminal.say([("plain", ""), *card_lines(result, first, whole=True)])
     return exit_code(run)
+
+
+def _plan(messages: tuple[str, ...], save: str | None, given: dict[str, Any]) -> Plan:
+    project = Project.find()
+    simulation = Simulation(name=save or "ad hoc", says=messages, questions=_questions(given))
+    plan = make_plan(project, [simulation], flags.options_from(given))  # nothing wrong is saved
+    if save:
+        save_new(project, save, replace(simulation, runs=given["runs"] or 1))
+        return make_plan(Project(project.root), [save], plan.options)
+    again = plan.loaded.secrets.hide(_again(messages, given) + replay_flags(plan.options))
+    return replace(plan, planned=[replace(plan.planned[0], command=again)])
 
 
 def _questions(given: dict[str, Any]) -> tuple[Question, ...]:
