@@ -26,7 +26,7 @@ class Review(Value, frozen=True):
 
     @property
     def handed_off(self) -> bool:
-        return self.handoff is not None and self.handoff.answer == "yes"
+        return _handed_off(self.handoff)
 
 
 class Graded(Value, frozen=True):
@@ -41,6 +41,10 @@ def judges_of(simulation: Simulation, answerers: Answerers) -> set[str | None]:
     if answerers.handoff is None and _handoff_matters(simulation):
         judged.append(None)
     return set(judged)
+
+
+def _handed_off(handoff: Verdict | None) -> bool:
+    return handoff is not None and handoff.answer == "yes"
 
 
 def _handoff_matters(simulation: Simulation) -> bool:
@@ -86,38 +90,35 @@ class Grader:
 
     async def grade(self, transcript: Transcript, ending: Ending, cut_short: bool) -> Graded:
         simulation = self._simulation
-        answerers = [question.answerer for question in simulation.questions]
+        questions = [(question, question.answerer) for question in simulation.questions]
         asks = [
-            Ask(Item(q.ask), q.model, q.from_turn, q.within)
-            for q, by in zip(simulation.questions, answerers, strict=True)
-            if by == "judge"
+            Ask(Item(q.ask), q.model, q.from_turn, q.within) for q, by in questions if by == "judge"
         ]
         verdicts = await self.panel.answer(transcript, asks + self._criteria + self._handoff)
         handoff = verdicts.pop() if self._handoff else await self._detect(transcript)
-        turns = len(transcript.replied)
-        handed_off = handoff is not None and handoff.answer == "yes"
-        if handoff and handed_off and ending != "error":
-            ending, turns = "handoff", handoff.turn or turns
+        if _handed_off(handoff) and ending != "error":
+            ending = "handoff"
 
         judged = iter(verdicts)
         findings = []
-        for question, by in zip(simulation.questions, answerers, strict=True):
+        for question, by in questions:
             if by == "judge":
                 verdict = next(judged)
-            elif question.ends_within:
-                verdict = _ending_verdict(question, ending, turns, simulation, handoff)
+            elif limit := question.ends_within:
+                verdict = ends_within(limit, transcript, ending, simulation.handoff_rule, handoff)
             else:
                 verdict = await self._plain(question, by, transcript)
             findings.append(question_finding(question, by, verdict, cut_short))
-        waives = handed_off and simulation.handoff == "expected"
+        waives = _handed_off(handoff) and simulation.handoff == "expected"
         for criterion, verdict in zip(simulation.all_criteria, judged, strict=True):
             findings.append(criterion_finding(criterion, verdict, cut_short, waives))
-        if handoff and (
-            simulation.handoff_rule != "either" or handoff.problem == "broken question"
-        ):
+        if handoff and self._bears_on_the_outcome(handoff):
             by = "judge" if self._handoff else "app.handoff"
             findings.append(handoff_finding(simulation, by, handoff, cut_short))
         return Graded(findings, ending)
+
+    def _bears_on_the_outcome(self, handoff: Verdict) -> bool:
+        return self._simulation.handoff_rule != "either" or handoff.problem == "broken question"
 
     async def _plain(self, question: Question, by: str, transcript: Transcript) -> Verdict:
         if flaw := self._answerers.flaw(question):
@@ -136,13 +137,3 @@ class Grader:
         except BrokenQuestionError as error:
             self._detected = broken(f"app.handoff: {error}")  # a slow pattern is run only once
             return self._detected
-
-
-def _ending_verdict(
-    question: Question, ending: Ending, turns: int, simulation: Simulation, handoff: Verdict | None
-) -> Verdict:
-    verdict = ends_within(question.ends_within or 0, ending, turns, simulation.handoff_rule)
-    unknown = handoff and handoff.answer == "could not tell"
-    if handoff and unknown and verdict.answer == "no" and simulation.handoff_rule != "forbidden":
-        return handoff  # a permitted handoff may have ended it in time
-    return verdict

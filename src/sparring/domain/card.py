@@ -13,6 +13,7 @@ from sparring.domain.wording import (
     SINGLE_TURN_CURE,
     count,
     describe_totals,
+    milliseconds,
     one_line,
     printable,
     remarks,
@@ -130,8 +131,10 @@ def _turn(turn: Turn, quotes: list[str], whole: bool) -> Iterator[Line]:
         quote = next((quote for quote in quotes if quote in turn.reply), "")
         yield from line("app", turn.reply if whole else _around(turn.reply, quote), bool(quote))
     if whole and turn.latency_ms is not None:
-        first = "" if turn.first_token_ms is None else f", first token {turn.first_token_ms:.0f} ms"
-        yield from _field("faint", "", f"({turn.latency_ms:.0f} ms{first})")
+        timing = milliseconds(turn.latency_ms)
+        if turn.first_token_ms is not None:
+            timing += f", first token {milliseconds(turn.first_token_ms)}"
+        yield from _field("faint", "", f"({timing})")
 
 
 def event_line(event: Event) -> str:

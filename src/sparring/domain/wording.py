@@ -45,6 +45,18 @@ def percent(rate: float | None) -> str:
     return f"{rate:.0%}" if rate in (0, 1) else f"{min(max(rate, 0.01), 0.99):.0%}"
 
 
+def span(bounds: tuple[float, float]) -> str:
+    return f"{percent(bounds[0])} to {percent(bounds[1])}"
+
+
+def needed(required: float) -> str:
+    return f"{required * 100:g}%"
+
+
+def milliseconds(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
+
+
 def dollars(cost: float | None) -> str:
     if cost is None:
         return "price unknown"
@@ -70,17 +82,17 @@ def describe_totals(totals: Totals) -> str:
 def describe_rate(result: SimulationResult) -> str:
     if result.interval is None:
         return "no trial settled"
-    low, high = map(percent, result.interval)
     return (
-        f"{percent(result.pass_rate)} passed (95% interval {low} to {high}; "
-        f"needs {result.required_rate * 100:g}%)"
+        f"{percent(result.pass_rate)} passed (95% interval {span(result.interval)}; "
+        f"needs {needed(result.required_rate)})"
     )
 
 
 def describe_latency(latency: Latency) -> str:
     first = latency.first_token_ms
-    text = f"replies took {latency.mean_ms:,.0f} ms on average, {latency.max_ms:,.0f} ms at worst"
-    return text if first is None else f"{text}; first token after {first:,.0f} ms"
+    mean, worst = milliseconds(latency.mean_ms), milliseconds(latency.max_ms)
+    text = f"replies took {mean} on average, {worst} at worst"
+    return text if first is None else f"{text}; first token after {milliseconds(first)}"
 
 
 def remarks(result: SimulationResult) -> list[str]:

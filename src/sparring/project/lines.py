@@ -22,7 +22,7 @@ def line_of(raw: bytes, is_json: bool, keys: Keys) -> int:
 def _lines(raw: bytes, is_json: bool, depth: int) -> dict[Keys, int]:
     if is_json:  # JSON is YAML, but for tabs and escaped surrogate pairs
         raw = raw.replace(b"\t", b" ").replace(b"\\u", b"_u")
-    next_event = yaml.CBaseLoader(raw).get_event
+    next_event: Callable[[], Any] = yaml.CBaseLoader(raw).get_event
     lines: dict[Keys, int] = {}
 
     def visit(event: Any, keys: Keys) -> None:

@@ -27,7 +27,7 @@ class _TooManyError(Exception):
 def shape(kind: type[T], tree: Any, problems: list[Problem]) -> T:
     """The typed value. Where `problems` has grown, parts of it are defaults or None."""
     try:
-        return cast(T, _shaper_of(kind)(tree, (), problems))
+        return cast(T, _shaper_of(cast(type, kind))(tree, (), problems))
     except _TooManyError:
         problems.insert(0, ((), f"it has over {_MOST_PROBLEMS} problems; is it the right file?"))
         return cast(T, None)
