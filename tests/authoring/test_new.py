@@ -229,6 +229,12 @@ def test_a_transcript_is_disguised_before_and_after_the_model(desk, server, name
     assert draft.says[1] == f"Yes, {order} Refund it."
 
 
+def test_a_prompt_that_ends_with_an_example_chat_is_a_policy(desk):
+    desk.write("prompt.md", "Never refund an order of last year.\n" + "User: a\nBot: b\n" * 2)
+    result, _ = new(desk, "prompt.md", limit=1)
+    assert result.covered[0].rule == "Never refund an order of last year."
+
+
 def test_real_tool_using_transcripts(desk, server):
     result, drafts = new(desk, shared("data/tau/trajectories.jsonl"), limit=3, concurrency=1)
     assert (len(drafts), result.exit_code) == (3, 0)

@@ -14,7 +14,7 @@ from sparring.domain.transcript import Coverage, Event, Message, Observed
 from sparring.llm.client import Llm
 from sparring.llm.pool import ModelPool
 from sparring.llm.types import ChatMessage, Completion, Request, ToolCall
-from sparring.project.documents import read_bytes, shown
+from sparring.project.plain_text import read_text
 from sparring.sandbox.tool import as_text, json_or_text
 from sparring.sandbox.toolbox import Toolbox, told
 
@@ -147,11 +147,7 @@ def _read_prompt(config: AssistantConfig, root: Path) -> str:
         return config.prompt
     if config.prompt:
         raise SetupError("app.assistant has both `prompt` and `prompt_file`; keep one")
-    path = root / config.prompt_file
     try:
-        return read_bytes(path).decode("utf-8-sig").replace("\r\n", "\n")
+        return read_text(root / config.prompt_file)
     except SetupError as error:
-        problem = str(error)
-    except UnicodeError:
-        problem = f"{shown(path)} is not UTF-8; save it as UTF-8"
-    raise SetupError(f"app.assistant.prompt_file: {problem}")
+        raise SetupError(f"app.assistant.prompt_file: {error}") from None

@@ -10,7 +10,8 @@ from sparring.authoring.drafting.privacy import Disguise
 from sparring.domain.base import Value
 from sparring.domain.errors import SetupError
 from sparring.domain.transcript import Message, Transcript, turns_of
-from sparring.project.documents import read_bytes, shown
+from sparring.project.documents import shown
+from sparring.project.plain_text import read_text
 from sparring.runs.imports import ImportedFile
 from sparring.runs.plan import Plan
 
@@ -55,7 +56,7 @@ def _topics(source: str | Path) -> Iterator[Topic]:
     elif suffix in (".json", ".csv"):  # read as a policy, its people would go undisguised
         raise SetupError(f"{shown(path)}: give transcripts as .jsonl, and a policy as plain text")
     else:
-        yield from _in_text(_text_of(path), shown(path))
+        yield from _in_text(read_text(path), shown(path))
 
 
 def names_a_file(source: str) -> bool:
@@ -65,21 +66,15 @@ def names_a_file(source: str) -> bool:
         return False
 
 
-def _text_of(path: Path) -> str:
-    try:
-        return read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise SetupError(f"{shown(path)}: not UTF-8 text; save it as plain UTF-8 text") from None
-
-
 def _in_text(text: str, place: str) -> list[Topic]:
     before, *parts = _SPEAKER.split(text)
+    has_customer = any(parts[::2])
     # A prompt may end with an example chat, but then most of it comes before that.
-    if any(parts[::2]) and not _is_mostly_rules(before, text):
+    if has_customer and not _is_mostly_rules(before, text):
         spoken = zip(parts[::2], parts[1::2], strict=True)
         messages = [Message("user" if user else "app", said.strip()) for user, said in spoken]
         return [Topic(place, Transcript(tuple(turns_of(messages))))]
-    if _is_a_chat(text):  # read as a policy, its people would go undisguised
+    if not has_customer and _is_a_chat(text):  # as a policy, its people would go undisguised
         raise SetupError(
             f"{place} reads as a chat, but does not say which side is the customer; start its "
             "lines with `Customer:` and `Agent:`, or with `- ` if they are rules"
@@ -88,11 +83,11 @@ def _in_text(text: str, place: str) -> list[Topic]:
 
 
 def _is_a_chat(text: str) -> bool:
-    """Whether most lines start with a name, and a few names take turns."""
+    """Whether many lines start with a name, and a few names take turns."""
     labels = _ANY_SPEAKER.findall(text)
     turns = [label for label, _ in groupby(labels)]
     lines = sum(1 for line in text.splitlines() if line.strip())
-    return 2 * len(labels) > lines and len(turns) > len({*turns}) <= _MOST_SPEAKERS
+    return 3 * len(labels) > lines and len(turns) > len({*turns}) <= _MOST_SPEAKERS
 
 
 def _is_mostly_rules(before: str, text: str) -> bool:
@@ -110,7 +105,7 @@ def _own_prompt(plan: Plan) -> list[Topic]:
     app = plan.loaded.config.app
     assistant = app.assistant if app else None
     if assistant and assistant.prompt_file:
-        return _rules(_text_of(plan.project.root / assistant.prompt_file), assistant.prompt_file)
+        return _rules(read_text(plan.project.root / assistant.prompt_file), assistant.prompt_file)
     if assistant and assistant.prompt:
         return _rules(plan.loaded.secrets.hide(assistant.prompt), "app.assistant.prompt")
     raise SetupError(
