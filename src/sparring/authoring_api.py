@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Unpack
 
-from sparring.api import Arguments, RunArguments, read_arguments
+from sparring.api import Arguments, read_arguments
 from sparring.authoring import calibrate as calibrating
 from sparring.authoring import drafting
 from sparring.authoring import prove as proving
 from sparring.authoring import shrink as shrinking
 from sparring.authoring.work import OnProgress
-from sparring.domain.errors import SetupError, did_you_mean
 from sparring.project.folder import Project
 from sparring.project.selection import Target
 from sparring.runs.options import Options
@@ -97,10 +96,7 @@ def new(
 
 
 def _read(arguments: Arguments, needs_project: bool = True) -> tuple[Project, Options]:
-    known = Arguments.__annotations__
-    for name in arguments.keys() - known.keys():
-        raise SetupError(f"unknown argument {name!r}; {did_you_mean(name, known)}")
-    # With `app` given, even as nothing, a folder without a config will do.
-    given = arguments if needs_project else {"app": {}, **arguments}
-    project, _, options = read_arguments(cast(RunArguments, given))
+    if not needs_project and arguments.get("app") is None:
+        arguments = {**arguments, "app": {}}  # with an app, even an empty one, no config is needed
+    project, _, options = read_arguments(arguments, Arguments)
     return project, options
