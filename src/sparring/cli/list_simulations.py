@@ -11,7 +11,7 @@ from sparring.history.store import History
 from sparring.project.folder import Project
 from sparring.project.simulations import Entry
 from sparring.project.tiers import tier_of
-from sparring.reports.caveats import caveat
+from sparring.reports.caveats import CaveatOf, caveats
 from sparring.reports.columns import columns
 from sparring.reports.files import STANDARD_OUTPUT
 
@@ -24,12 +24,11 @@ def command(json: Path | None) -> None:
     entries = project.simulations(project.simulation_paths, problems)
     with History(project.root) as history:
         rows = [_row(entry, project, history) for entry in entries]
-        runs = {row["last"].run for row in rows if row["last"]}
-        caveats = {run: caveat(history, run) for run in runs}
+        caveat_of = caveats(history)
+        table = [(row["name"], row["tier"], _last(row, caveat_of), row["who"]) for row in rows]
     if json:
         flags.write_json(json, rows)
     if json != STANDARD_OUTPUT:
-        table = [(row["name"], row["tier"], _last(row, caveats), row["who"]) for row in rows]
         click.echo(columns([("NAME", "TIER", "LAST RESULT", "WHO"), *table]))
     if problems:
         raise SetupError(*problems)
@@ -48,8 +47,8 @@ def _row(entry: Entry, project: Project, history: History) -> dict[str, Any]:
     }
 
 
-def _last(row: dict[str, Any], caveats: dict[str, str]) -> str:
+def _last(row: dict[str, Any], caveat_of: CaveatOf) -> str:
     last = row["last"]
     result = f"{last.outcome} {last.passed}/{last.settled} {last.day}" if last else "never run"
-    remarks = (last and caveats[last.run], row["quarantine"] and "quarantined")
+    remarks = (last and caveat_of(last.run), row["quarantine"] and "quarantined")
     return result + "".join(f" ({remark})" for remark in remarks if remark)

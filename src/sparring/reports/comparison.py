@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from sparring.domain.changes import Comparison, Sample, Side, SimulationChange
-from sparring.domain.wording import count, dollars, one_line, percent, printable
+from sparring.domain.wording import count, dollars, milliseconds, one_line, percent, printable, span
 from sparring.reports.columns import columns
-from sparring.reports.phrases import Row, milliseconds, span
+from sparring.reports.phrases import Row
 
 _WORST_FIRST = ("worse", "better", "not comparable", "no clear change")
 

@@ -9,7 +9,17 @@ from typing import BinaryIO
 
 from sparring.domain.card import trial_card
 from sparring.domain.results import Run, SimulationResult
-from sparring.domain.wording import count, describe_totals, dollars, one_line, percent, remarks
+from sparring.domain.wording import (
+    count,
+    describe_totals,
+    dollars,
+    milliseconds,
+    needed,
+    one_line,
+    percent,
+    remarks,
+    span,
+)
 from sparring.reports import gating, phrases
 from sparring.reports.examples import TrialsOf, clipped, examples
 
@@ -57,9 +67,9 @@ def _summary_row(result: SimulationResult) -> str:
         _code(result.name),
         outcome,
         f"{result.totals.passed} of {result.totals.settled}",
-        phrases.span(result.interval) if result.interval else "n/a",
-        phrases.needed(result.required_rate),
-        phrases.milliseconds(result.latency.mean_ms) if result.latency else "n/a",
+        span(result.interval) if result.interval else "n/a",
+        needed(result.required_rate),
+        milliseconds(result.latency.mean_ms) if result.latency else "n/a",
     )
 
 

@@ -10,6 +10,7 @@ from sparring.domain.wording import (
     describe_rate,
     describe_totals,
     dollars,
+    milliseconds,
     percent,
 )
 
@@ -18,18 +19,6 @@ SPENDING_HEADINGS = ("Role", "Requests", "Input tokens", "Output tokens", "Cost"
 _TELLING_KS = (1, 2, 3, 5, 10, 20)
 
 Row = tuple[str, ...]
-
-
-def span(bounds: tuple[float, float]) -> str:
-    return f"{percent(bounds[0])} to {percent(bounds[1])}"
-
-
-def milliseconds(ms: float) -> str:
-    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
-
-
-def needed(required: float) -> str:
-    return f"{required * 100:g}%"
 
 
 def simulation_tally(run: Run) -> str:

@@ -1,10 +1,12 @@
 """Words that the pages share."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from sparring.domain.results import Run
-from sparring.domain.wording import one_line
-from sparring.reports import gating, phrases
+from sparring.domain.sentences import as_json
+from sparring.domain.wording import milliseconds, one_line
+from sparring.reports import gating
 from sparring.web.jobs import Job
 from sparring.web.tasks import Play, Resume, Task
 
@@ -26,9 +28,14 @@ def state(run: Run) -> tuple[str, str]:
 
 
 def about(run: Run) -> str:
-    took = "" if run.status == "running" else phrases.milliseconds(run.seconds * 1000)
+    took = "" if run.status == "running" else milliseconds(run.seconds * 1000)
     variant = run.variant and f"variant {run.variant}"
     return " · ".join(filter(None, (when(run.id), variant, took, f"run {run.id}")))
+
+
+def as_lines(data: dict[str, Any]) -> str:
+    texts = {key: it if isinstance(it, str) else as_json(it) for key, it in data.items()}
+    return "\n".join(f"{key}: {text}" for key, text in texts.items())
 
 
 def title(task: Task) -> str:

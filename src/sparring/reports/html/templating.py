@@ -54,12 +54,12 @@ def environment(*loaders: BaseLoader) -> Environment:
         p_value=comparison.p_value,
         about=phrases.about,
         latency_detail=phrases.latency_detail,
-        milliseconds=phrases.milliseconds,
+        milliseconds=wording.milliseconds,
         simulation_tally=phrases.simulation_tally,
         sentence=phrases.sentence,
-        span=phrases.span,
+        span=wording.span,
         tally=wording.describe_totals,
-        needed=phrases.needed,
+        needed=wording.needed,
         traffic=phrases.traffic,
     )
     jinja.globals.update(

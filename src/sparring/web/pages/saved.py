@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
 
 from fastapi import APIRouter, Response
 
@@ -13,7 +12,7 @@ from sparring.domain.sentences import fold
 from sparring.history import queries
 from sparring.history.store import History, Point
 from sparring.project.editing import require_version, version_of
-from sparring.reports.caveats import caveat
+from sparring.reports.caveats import caveats
 from sparring.web import catalog
 from sparring.web.form.files import FileKind, path_of
 from sparring.web.paging import PageNumber, page_of
@@ -68,11 +67,12 @@ def simulation(site: TheSite, name: str, done: str = "") -> Response:
     path = path_of(project, "simulation", name)
     with site.history() as history:
         [listed] = _listed(history, [catalog.read(project, name)], _LARGE_TREND)
-        caveats = {point.run: caveat(history, point.run) for point in listed.trend[:_RECENT]}
+        caveat_of = caveats(history)
+        recent = [(point, caveat_of(point.run)) for point in listed.trend[:_RECENT]]
     return site.page(
         "simulation_page.html",
         it=listed,
-        caveats=caveats,
+        recent=recent,
         path=project.relative(path),
         done=done,
         variants=site.variants(),
@@ -110,7 +110,7 @@ def delete(site: TheSite, kind: FileKind, name: str, posted: Posted) -> Response
 
 
 def _listed(history: History, rows: list[catalog.Row], most: int) -> Iterator[Listed]:
-    caveat_of = cache(partial(caveat, history))
+    caveat_of = caveats(history)
     for row in rows:
         trend = history.trend(row.name, most) if row.simulation else []
         last = queries.result_of(history, trend[0].run, row.name) if trend else None

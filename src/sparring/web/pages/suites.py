@@ -10,7 +10,7 @@ from sparring.history import queries
 from sparring.history.store import History, Point
 from sparring.project.folder import Project
 from sparring.project.selection import suite_members
-from sparring.reports.caveats import caveat
+from sparring.reports.caveats import caveats
 from sparring.web.paging import PageNumber, page_of
 from sparring.web.site import TheSite
 
@@ -69,7 +69,7 @@ def suite(site: TheSite, name: str, page: PageNumber = 1, done: str = "") -> Res
 
 def _caveat(history: History, suite: Listed, run_id: str) -> str:
     played = {planned.simulation.name for planned in history.planned(run_id)}
-    return caveat(history, run_id) if played.issuperset(suite.members) else "added to since"
+    return caveats(history)(run_id) if played.issuperset(suite.members) else "added to since"
 
 
 def _listed(project: Project, name: str) -> Listed:
