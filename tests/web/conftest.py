@@ -3,17 +3,25 @@ import shutil
 import threading
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 
 from sparring.web.server import Server
 from tests.web.harness import AXE, client_for
 
 
+@pytest.fixture(scope="session")
+def compiled_templates(tmp_path_factory):
+    """So that each server need not compile them again."""
+    return FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
 @pytest.fixture
-def ui(workspace, monkeypatch):
+def ui(workspace, monkeypatch, compiled_templates):
     monkeypatch.chdir(workspace.root)
     monkeypatch.setenv("SHOP_SECRET", "hunter2-hunter2")
     server = Server(workspace.root, 0)
     monkeypatch.setattr(server.site, "warm_up", lambda: None)  # it only saves time later
+    server.site._templates.bytecode_cache = compiled_templates
     thread = threading.Thread(target=server.serve)
     thread.start()
     yield server

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -85,6 +86,21 @@ def test_each_mistake_is_beside_its_field(client):
     empty = client.post("/form", data={"name": "a"})
     assert "write a prompt" in beside(empty, "says")
     assert "add a criterion" in beside(empty, "checks")
+
+
+@pytest.mark.parametrize("text", ["said: hi", "@ana", "#1042", "a # b", '"VIP" buyer', "*new*"])
+def test_customer_data_needs_no_yaml(text):
+    typed = f"note: {text}\ntier:gold\norders: [1, 2]\nhome:\n  floor: 3"
+    data = {"note": text, "tier": "gold", "orders": [1, 2], "home": {"floor": 3}}
+    assert Draft({"data": [typed]}).tree({}) == {"data": data}
+
+
+def test_what_the_app_would_never_get_is_pointed_out(client, workspace):
+    workspace.configure({"headers": {"X-Tier": "{{data.tier}}"}})
+    notes = client.post("/form/notes", data={"data": "tier: gold", "page": "/orders"}).json()
+    assert notes["advice"] == {
+        "page": ["The app will not get this until its set-up sends {{page}}."]
+    }
 
 
 def test_a_file_changed_meanwhile_is_kept_and_so_is_the_typing(client, workspace):

@@ -141,7 +141,7 @@ def test_runs_take_turns_at_the_embedded_model(client, workspace):
     settled(client, start("plain", mentions("hi")))
     assert ended(workspace).outcome == "passed"
     assert "Waiting for the embedded model" in client.get("/history").text
-    client.post(f"{first.url}/cancel")
+    client.post(f"{first.url}/cancel", follow_redirects=False)
     assert comes_to(second, "Loading the embedded model")
     assert "it was cancelled" in client.get("/history").text
     client.get(first.url)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from msgspec.json import encode
+
 from sparring.apps.http.placeholders import names_in
 from sparring.authoring.work import plan_without_app
 from sparring.domain.config.model import EMBEDDED, ModelConfig, ModelRef
@@ -61,6 +63,15 @@ class Known:
         return named
 
     def advice(self, simulation: Simulation) -> Iterator[Problem]:
+        yield from self._unknown_tools(simulation)
+        apps = [config.app for config, _ in self._configs if config.app]
+        if apps and all(app.url and not any(step.python for step in app.setup) for app in apps):
+            sent = {name.partition(".")[0] for name in names_in(encode(apps).decode())}
+            for key in ("page", "data"):
+                if getattr(simulation, key) and key not in sent:
+                    yield (key,), f"the app will not get this until its set-up sends {{{{{key}}}}}"
+
+    def _unknown_tools(self, simulation: Simulation) -> Iterator[Problem]:
         """Tool names that the config's list lacks, where it lists them all."""
         try:
             declared = declared_tools(plan_without_app(self.project, None))

@@ -1,6 +1,7 @@
 """One field's value as the text in its box, and back."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -13,6 +14,8 @@ from sparring.web.form.fields import Field
 Typed = list[str]
 """What a field holds: one text, or one for each box of a `many`."""
 _IDENTIFIERS = ("tool", "after", "arg.tool", "arg.field", "model", "fn", "read", "wrote", "flags")
+_NAME_AND_TEXT = re.compile(r"(?m)^(\w[^:\n]*): *([^\s{\[].*)$(?!\n[ \t])")
+_COMMENT = re.compile(r"""(?m)^[^'"\n]*(?<!\S)#""")
 
 
 class TypingError(Exception):
@@ -52,15 +55,27 @@ def value_of(field: Field, typed: Typed) -> Any:
 
 
 def _values(field: Field, text: str) -> Any:
+    """Read as YAML, which the person typing need not know."""
+    # Not for a check's arguments: a slip taken for text would never match, and so pass a `no`.
+    text = _NAME_AND_TEXT.sub(_as_yaml, text) if field.key == "data" else text
+    cure = "write one “name: value” a line" if field.widget == "values" else "write one value"
+    cure += ", and put a value that holds a colon, a # or quotation marks in single quotes"
     try:
         tree = parse_yaml(text.encode())
     except TreeError as error:
-        raise TypingError(f"line {error.line}: {error}") from None
-    if field.widget == "values" and not isinstance(tree, dict):
-        raise TypingError(f"write one “name: value” a line, as in “{field.example}”")
-    if re.search(r"""(?m)^[^'"\n]*(?<!\S)#\S""", text):
-        raise TypingError("text after a # would be dropped; put the value in quotes")
+        problem = f"it cannot be read; {cure}" if "YAML" in str(error) else error
+        raise TypingError(f"line {error.line}: {problem}") from None
+    if _COMMENT.search(text) or (field.widget == "values" and not isinstance(tree, dict)):
+        raise TypingError(cure)
     return untyped(tree)
+
+
+def _as_yaml(line: re.Match[str]) -> str:
+    """A line that YAML would refuse or cut short has its value taken as it stands."""
+    with suppress(TreeError):
+        if isinstance(parse_yaml(line[0].encode()), dict) and not _COMMENT.search(line[0]):
+            return line[0]
+    return yaml_text.entry(line[1].strip(), line[2].strip(), "'")
 
 
 def _share(text: str) -> float:
