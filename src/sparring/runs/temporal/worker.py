@@ -116,7 +116,7 @@ class _Shift:
     async def _open_stage(self, plan: Plan, stack: AsyncExitStack) -> Setup:
         config, cap = plan.loaded.config, plan.options.max_cost
         self._secrets = plan.loaded.secrets
-        if config.otlp or config.recorder.url:  # a second run would find the port taken
+        if config.otlp or config.recorder.url or config.recorder.port:  # one run holds the port
             await stack.enter_async_context(self._shared.fixed_ports)
         budget = None if cap is None else RemoteBudget(cap, self._link, self._asker, self._secrets)
         return await stack.enter_async_context(open_stage(plan, budget))
