@@ -196,6 +196,12 @@ def test_towns_and_employers_are_found_by_code(text, places):
     assert [*dict.fromkeys(places_in(text))] == places
 
 
+def test_an_email_that_the_model_calls_a_name_spoils_no_other_word():
+    disguise = Disguise([text := "The person is at jo@shop.com"])
+    disguise.learn_name("person1@example.com")
+    assert disguise.apply(text) == "The person is at person1@example.com"
+
+
 def test_what_is_not_personal_stays():
     text = "Hi there, I'm Not happy. Order 1042 cost $12500 on 2024-05-15, 3 days on the road."
     assert Disguise([text]).apply(text) == text

@@ -39,7 +39,7 @@ def command(sources: tuple[str, ...], folder: str, json: Path | None, **given: A
 
     With nothing named, from the hosted assistant's prompt. No file is overwritten.
     """
-    with without_stale_reports({"json": json}, filter(names_a_file, sources)):
+    with without_stale_reports({"json": json}, [s for s in sources if names_a_file(s)]):
         project = Project.nearest() or Project(Path.cwd())
         result = working.work_through(
             lambda show: draft(

@@ -37,7 +37,7 @@ class Disguise:
             self.learn_name(name)
 
     def learn_name(self, name: str) -> None:
-        for word in words_of_name(name):
+        for word in words_of_name(DETAILS.sub("", name)):  # a model may call an email a name
             self._learn(word, self._spare_names)
 
     def learn_place(self, place: str) -> None:

@@ -33,8 +33,8 @@ class Examiner:
         if check.by == "judge":
             return await self._judged(transcript)
         if limit := check.question.ends_within:
-            rule, turns = check.simulation.handoff_rule, len(transcript.turns)
-            verdict = ends_within(limit, version.ending, turns, rule)
+            rule = check.simulation.handoff_rule
+            verdict = ends_within(limit, transcript, version.ending, rule, None)
             return question_finding(check.question, check.by, verdict, False)
         alone = Simulation(questions=(check.question,))
         if check.kind == "handoff":
