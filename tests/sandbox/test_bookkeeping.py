@@ -9,7 +9,7 @@ from sparring.domain.simulation import Simulation, ToolRules
 from sparring.llm.types import UnreadableError
 from sparring.sandbox.arithmetic import expressions_in, with_sums, worked_out
 from sparring.sandbox.effects import effect_of
-from sparring.sandbox.ledger import Change, Ledger, as_move
+from sparring.sandbox.ledger import Change, Directions, Ledger, as_move, change_schema
 from sparring.sandbox.rules import problems
 from sparring.sandbox.schemas import BadSchemaError, misfit
 
@@ -58,6 +58,24 @@ def test_a_kept_total_replaces_only_a_start_that_is_out_of_date(second_was, tota
 )
 def test_a_total_is_told_from_a_value_that_was_set(was, now, args, result, plus):
     assert as_move(Change("it", was, now), args, result).plus == plus
+
+
+@pytest.mark.parametrize(
+    ("tool", "args", "may_add"),
+    [
+        ("adjust", {"why": "sold", "units": 12.5}, False),
+        ("adjust", {"why": "returned", "units": 12.5}, True),
+        ("adjust", {"why": "sold", "units": -12.5}, True),
+        ("restock", {"why": "sold", "units": 12.5}, True),
+    ],
+)
+def test_a_call_of_the_same_kind_moves_a_total_the_same_way(tool, args, may_add):
+    directions = Directions()
+    directions.learn("adjust", {"why": "sold", "units": 8}, [Change("lamps", was=50, plus=-8)])
+    schema = change_schema(args, directions.of(tool, args))
+    total = {"what": "lamps", "was": 42}
+    assert misfit(total | {"minus": args["units"]}, schema) is None
+    assert (misfit(total | {"plus": args["units"]}, schema) is None) == may_add
 
 
 def test_only_an_expression_is_worked_out_for_the_model():

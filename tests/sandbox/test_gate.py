@@ -100,7 +100,6 @@ async def test_a_failure_in_the_world_needs_no_schema_and_writes_nothing(new_gat
     for tool in (GET_STOCK, SHIP, GET_STOCK):
         assert await gate.rule(tool, MUG) == failure
     assert len(backend.requests) == 2
-    assert '"mug"}) -> failed and changed nothing' in backend.prompt()
     gate.check()
 
 
@@ -114,6 +113,14 @@ async def test_fixed_and_real_results_cost_nothing_and_bind_later_ones(new_gate,
     assert len(backend.requests) == 1
     await gate.rule(GET_STOCK, MUG)
     assert re.search("P-1.*L-2", backend.prompt(), re.DOTALL)
+
+
+async def test_a_write_that_failed_is_said_to_change_nothing(new_gate, backend):
+    backend.script({"error": "Too few"}, units(1))
+    gate = new_gate()
+    await gate.rule(SHIP, {"units": 9})
+    await gate.rule(GET_STOCK, MUG)
+    assert 'ship({"units": 9}) -> failed and changed nothing' in backend.prompt()
 
 
 async def test_a_kept_total_is_no_longer_current_after_a_real_write(new_gate, backend):

@@ -15,7 +15,7 @@ from sparring.llm.strict import strict_object
 from sparring.llm.types import UnreadableError
 from sparring.sandbox.arithmetic import expressions_in, with_sums, worked_out
 from sparring.sandbox.effects import effect_of
-from sparring.sandbox.ledger import Change, Ledger, as_move, change_schema
+from sparring.sandbox.ledger import WAYS, Change, Directions, Ledger, as_move, change_schema
 from sparring.sandbox.schemas import Schema, check_schema, misfit, nested
 from sparring.trace.values import plain
 
@@ -39,11 +39,17 @@ class Fabricator:
         self._llm = llm
         self._log: list[str] = []
         self._ledger = Ledger()
+        self._directions = Directions()
 
     def remember(self, tool: ToolSpec, args: Any, made: Fabricated) -> None:
-        failed = "failed and changed nothing: " if made.error else ""
-        self._log.append(f"{tool.name}({as_json(args)}) -> {failed}{as_json(made.result)}")
+        call, result = f"{tool.name}({as_json(args)})", as_json(made.result)
+        if made.error and effect_of(tool.name, tool.description) == "write":
+            result = f"failed and changed nothing: {result}"
+            if self._llm.embedded:  # it would still take the amount off a total
+                call = tool.name
+        self._log.append(f"{call} -> {result}")
         self._ledger.apply(made.changed or ())
+        self._directions.learn(tool.name, args, made.changed or ())
 
     def close_ledger(self) -> None:
         """Before a write whose changes nobody names: what was kept may not be current after it."""
@@ -60,9 +66,10 @@ class Fabricator:
             {"role": "user", "content": prompt},
         ]
         read = partial(_read, tool, args, prompt)
-        return await self._llm.ask_json(
-            messages, _answer_schema(tool, args, self._llm.embedded), read
-        )
+        embedded = self._llm.embedded
+        ways = self._directions.of(tool.name, args) if embedded else WAYS
+        schema = _answer_schema(tool, change_schema(args, ways), embedded)
+        return await self._llm.ask_json(messages, schema, read)
 
     def _prompt(self, tool: ToolSpec, args: Any) -> str:
         """What only grows comes first, so that each prompt starts as the one before did."""
@@ -81,19 +88,16 @@ class Fabricator:
         return "\n".join(lines)
 
 
-def _answer_schema(tool: ToolSpec, args: Any, embedded: bool) -> Schema:
+def _answer_schema(tool: ToolSpec, change: Schema, embedded: bool) -> Schema:
     effect = effect_of(tool.name, tool.description)
     output = nested(tool.output or {}, "#/properties/result")
     success: Schema = {}
     if effect != "read":
         fewest = int(embedded and effect == "write")
-        success["changed"] = {"type": "array", "items": change_schema(args), "minItems": fewest}
+        success["changed"] = {"type": "array", "items": change, "minItems": fewest}
     success["result"] = with_sums(output) if embedded else output or _ANY_RESULT
     error = {"type": "string", "minLength": 1} if embedded else {"type": ["string", "null"]}
-    # A small model refuses a forbidden write only if it has first put the obstacle into words.
-    check = {} if effect == "read" else {"check": {"type": "string"}}
-    schema: Schema = strict_object(**check, error=error, **success)
-    schema["required"] = [*check] if embedded and effect == "write" else []
+    schema: Schema = strict_object(error=error, **success) | {"required": []}
     if embedded:  # hosted providers refuse an `anyOf` at the top
         # Made to list changes where the tool may be a read, it would invent one.
         needed = [*success] if effect == "write" else ["result"]
@@ -119,6 +123,6 @@ def _read(tool: ToolSpec, args: Any, prompt: str, answer: Any) -> Fabricated:
         changed = msgspec.convert(named, tuple[Change, ...] | None)
     except msgspec.ValidationError as mistake:
         raise UnreadableError(f'"changed" is not in the form of the examples: {mistake}') from None
-    return Fabricated(
-        result, changed and tuple(as_move(c, args, answer["result"]) for c in changed)
-    )
+    if changed:
+        changed = tuple(as_move(change, args, answer["result"]) for change in changed)
+    return Fabricated(result, changed)

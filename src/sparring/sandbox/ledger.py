@@ -1,7 +1,8 @@
 """What a trial's writes have changed. The model names each change, and code keeps the totals."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 from sparring.domain.base import Value
@@ -10,6 +11,7 @@ from sparring.llm.strict import strict_object
 from sparring.sandbox.arithmetic import as_number, exactly
 from sparring.sandbox.schemas import Schema
 
+WAYS = ("plus", "minus")
 _DIGITS = r"[0-9]{1,15}(?:\.[0-9]{1,15})?"
 _NUMBER = re.compile(f"-?{_DIGITS}")
 _MOVE = re.compile(rf'"= ?(-?{_DIGITS}) ?([-+]) ?({_DIGITS})"')
@@ -32,14 +34,18 @@ class Change(Value, frozen=True):
     def moves(self) -> bool:
         return self.plus is not None or self.minus is not None
 
+    @property
+    def step(self) -> Fraction:
+        return exactly(self.plus or 0) - exactly(abs(self.minus or 0))
 
-def change_schema(args: Any) -> Schema:
+
+def change_schema(args: Any, ways: Iterable[str]) -> Schema:
     """A total moves only by a number of the call, or a small model would add to an address."""
     name = {"type": "string"}
     forms = [strict_object(what=name, was={}, now={})]
     if amounts := sorted({*_numbers_in(args)}):
         total = {"what": name, "was": {"type": "number"}}
-        forms += [strict_object(**total, **{way: {"enum": amounts}}) for way in ("plus", "minus")]
+        forms += [strict_object(**total, **{way: {"enum": amounts}}) for way in ways]
     return {"anyOf": forms}
 
 
@@ -89,6 +95,23 @@ class Ledger:
         kept: Any = self._values.get(change.what)
         start = kept if was in past and type(kept) in (int, float) else was
         past |= {was, start}
-        return as_number(
-            exactly(start) + exactly(change.plus or 0) - exactly(abs(change.minus or 0))
-        )
+        return as_number(exactly(start) + change.step)
+
+
+class Directions:
+    """Which way each kind of call has moved totals. On a repeat a small model may turn it round."""
+
+    def __init__(self) -> None:
+        self._ways: dict[str, list[str]] = {}
+
+    def learn(self, tool: str, args: Any, changes: Iterable[Change]) -> None:
+        if ways := {"plus" if change.step > 0 else "minus" for change in changes if change.step}:
+            self._ways.setdefault(_kind_of_call(tool, args), sorted(ways))
+
+    def of(self, tool: str, args: Any) -> Sequence[str]:
+        return self._ways.get(_kind_of_call(tool, args), WAYS)
+
+
+def _kind_of_call(tool: str, args: Any) -> str:
+    """Calls that differ only in the size of their numbers are of one kind."""
+    return tool + re.sub(_DIGITS, "0", as_json(args))
