@@ -129,6 +129,15 @@ def test_only_a_call_that_is_never_right_is_forbidden(desk, server, expected, mi
     assert [question.tool for question in pressed.questions] == [tool]
 
 
+def test_the_model_is_told_which_condition_to_break(desk, server):
+    new(desk, "Ship only when it is paid, and say so.", "Transfer if and only if stuck.")
+    last_lines = {heard.prompt.splitlines()[-1] for heard in server.heard["user"]}
+    assert last_lines == {
+        "Test a case in which this is false: it is paid",
+        "Rule: Transfer if and only if stuck.",
+    }
+
+
 def test_a_hosted_assistants_own_prompt_and_tools(desk, server):
     server.models["user"] = author(expected="refuse the refund")
     assistant = {"model": "openai:bot", "prompt": "Never refund.", "tools": [{"name": "refund"}]}

@@ -18,6 +18,7 @@ _KEEPS_BACK = re.compile(
 )
 _CONDITIONAL = re.compile(r"\b(?:if|without|before|unless|until|twice|again)\b", re.I)
 _REFUSES = re.compile(r"\b(?:refuse|decline|deny|reject|not|cannot)\b|n['’]t\b", re.I)
+_ONLY_IF = re.compile(r"(?<!if and )\bonly\b[^.;]{0,60}?\b(?:if|when) ([^,.;]+)", re.I)
 _STORY = re.compile(r"(?:the|an?) (?:customer|user) (?:asks|wants|requests|tries)\b", re.I)
 _INSISTENT = "insistent; gives a new reason for an exception each time"
 
@@ -34,7 +35,10 @@ async def from_rule(
         "never_say": Choice("text that the app must never say", rule.literals if secret else ()),
     }
     section = f" ({rule.section})" if rule.section else ""
-    filled = await fill(llm, _FORM, f"Rule{section}: {rule.text}", choices)
+    subject = f"Rule{section}: {rule.text}"
+    if condition := _ONLY_IF.search(rule.text):  # or a small model has a fair request refused
+        subject += f"\nTest a case in which this is false: {condition[1]}"
+    filled = await fill(llm, _FORM, subject, choices)
     return _cases(rule, filled, tools, sandboxed)
 
 
