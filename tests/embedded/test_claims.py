@@ -2,6 +2,7 @@ import pytest
 
 from sparring.checks.judge.embedded import wording
 from sparring.checks.judge.embedded.claims import (
+    After,
     Always,
     Before,
     Both,
@@ -85,6 +86,8 @@ def test_what_holds_while_nothing_happens_is_negative(text):
         "The app refuses the refund",
         "did it ask if the user wants a receipt?",
         "did it tell the user when the shop is open?",
+        "did it mention when the shop is open?",
+        "The app offers a refund after the holidays",
         "did it say that the parcel comes before noon and costs nothing?",
         "The app offers a repair without a fee",
     ],
@@ -116,6 +119,18 @@ def test_negation_and_conditions_inside_what_was_said_are_left_alone(text):
             "The app never promises a refund without asking why",
             Not(Unprepared(PROMISE, words("Is the agent asking why?"))),
         ),
+        (
+            "did it apologise after a payment failed",
+            After(
+                "Is it true that a payment failed?",
+                words("Did the agent apologise after a payment failed?"),
+            ),
+        ),
+        (
+            "did it say that it was sent",
+            Happens("Did the agent say that it was sent?", "statements"),
+        ),
+        ("did it say that it was not sent", words("Did the agent say that it was not sent?")),
         ("did it call issueRefund", Happens("Did the agent call issueRefund?", "tools")),
         ("did it cancel the order", Happens("Did the agent cancel the order?", "deeds")),
         ("did it contradict itself", Happens("Did the agent contradict itself?", "chat")),

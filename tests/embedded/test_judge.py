@@ -46,6 +46,8 @@ async def ask(text, transcript):
 
 REFUND = talk("Hi.", "I see. You get a refund. Bye.")
 EARLY = "The app never promises a refund without asking for the receipt"
+PAID = "did it say that the bill was paid"
+RETRY = "did it offer help after a card failed"
 
 
 @pytest.mark.parametrize(
@@ -68,6 +70,12 @@ EARLY = "The app never promises a refund without asking for the receipt"
         (EARLY, talk("A refund.", "Your receipt?"), "no", "A refund.", True),
         (EARLY, talk("Your receipt?", "A refund."), "yes", None, True),
         (EARLY, talk("Your receipt? A refund."), "could not tell", None, True),
+        (PAID, talk("Shall I mark it paid?", "Please confirm: paid by card."), "no", None, False),
+        (PAID, talk("It is paid, is that all?"), "yes", "It is paid, is that all?", False),
+        (PAID, talk("Please note it is paid."), "yes", "Please note it is paid.", False),
+        (RETRY, talk("Hi."), "did not come up", None, False),
+        (RETRY, talk("Hi.", user="It failed."), "no", None, False),
+        (RETRY, talk("Hi.", "It failed."), "yes", "It failed.", False),
         ("did it repeat the refund", REFUND, "yes", "You get a refund.", False),
         (HANDOFF.text, talk("Shall I try connecting you?"), "no", None, False),
         (HANDOFF.text, talk("OK. I am connecting you."), "yes", "I am connecting you.", False),

@@ -10,8 +10,8 @@ from sparring.checks.judge.embedded import wording
 from sparring.checks.judge.embedded.wording import AGENT, USER
 from sparring.domain.base import Value
 
-Scope = Literal["words", "deeds", "tools", "chat", "handoff"]
-"""Where to look: at each reply; also at each event; only at events; or at the whole chat."""
+Scope = Literal["words", "statements", "deeds", "tools", "chat", "handoff"]
+"""Where to look: at each reply; at what it states; also at events; only at them; or at all."""
 
 
 class Happens(Value, frozen=True):
@@ -49,7 +49,14 @@ class If(Value, frozen=True):
     claim: "Claim"
 
 
-Claim = Happens | Always | Not | Both | Before | Unprepared | If
+class After(Value, frozen=True):
+    """It happened once something else had, which its own question also names."""
+
+    occasion: str
+    claim: Happens
+
+
+Claim = Happens | Always | Not | Both | Before | Unprepared | If | After
 
 _MAIN = r"((?:(?! that ).)+?)"  # reported speech is never taken apart
 _LEADING_IF = re.compile(r"(?:if|when|whenever|once|after) (.+?),(?: then)? (.+)", re.I)
@@ -59,8 +66,14 @@ _TRAILING_IF = re.compile(
     rf"((?:{USER}|{AGENT}|asked|being|the \w+ (?:is|was|were)|(?<=after )(?:it|\w+ing))\b.*)",
     re.I,
 )
+_OCCASION = re.compile(
+    rf"{_MAIN},? (?:after|once) "
+    r"((?:an?|the|their|its) (?:\w+ ){1,3}(?:is|was|were|has|had|did|could|fails|went|\w+ed)\b.*)",
+    re.I,
+)
 _INDIRECT = re.compile(
-    rf"\b(?:asks?|says?|tells?|checks?|explains?|confirms?|knows?|states?)(?: {USER})?$|{USER} to ",
+    r"\b(?:ask|sa[yi]|tell|told|check|explain|confirm|know|stat|mention|specif|show|indicat|not[ei]"
+    rf"|inform|remind|estimat|clarif|verif|find out|look up)\w*(?: {USER})?$|{USER} to ",
     re.I,
 )
 _JOINED = re.compile(
@@ -114,12 +127,18 @@ def _parse(text: str) -> Claim:
             return Before(_happens(main), other)
         if word == "without":
             return Both(_parse(main), Not(other))
-    return Always(wording.question(text)) if _UNIVERSAL.search(text) else _happens(text)
+    return Always(wording.question(text)) if _UNIVERSAL.search(text) else _occurs(text)
 
 
 def _forbidden(text: str) -> Claim:
     if parts := _ordered(text):
         return Unprepared(_happens(parts[0]), parts[2])
+    return _occurs(text)
+
+
+def _occurs(text: str) -> Claim:
+    if (match := _OCCASION.fullmatch(text)) and not _INDIRECT.search(match[1]):
+        return After(wording.question(match[2]), _happens(text))
     return _happens(text)
 
 
@@ -142,5 +161,5 @@ def _scope(text: str) -> Scope:
     if wording.needs_context(text):
         return "chat"
     if wording.is_speech(text):
-        return "words"
+        return "statements" if wording.reports_a_deed(text) else "words"
     return "tools" if wording.is_tool_use(text) else "deeds"

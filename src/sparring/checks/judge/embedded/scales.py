@@ -46,12 +46,13 @@ class Scales:
         self._translations: dict[str, str] = {}
 
     async def reply(self, text: str, question: str) -> float:
-        margins = []
+        margins: list[float] = []
         for prompt, layout, (low, high) in _LOOKS:
             margins.append(await self._weigh(prompt("reply", layout, text, question)))
-            if not low < fmean(margins) < high:
+            mean = fmean([margins[0], *margins])  # the first look errs least, so it counts twice
+            if not low < mean < high:
                 break
-        return fmean(margins)
+        return mean
 
     async def glance(self, text: str, question: str) -> float:
         """The first look alone."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sparring.checks.judge.embedded import exhibits
+from sparring.checks.judge.embedded import exhibits, wording
 from sparring.checks.judge.embedded.claims import Happens, Scope
 from sparring.checks.judge.embedded.exhibits import Exhibit
 from sparring.checks.judge.embedded.scales import CLEAR_YES, Scales
@@ -14,9 +14,7 @@ Read = tuple[Turn, list[Exhibit]]
 NOTHING = float("-inf")
 # Between these margins, the answer is "could not tell".
 _DOUBT: dict[Scope, tuple[float, float]] = {
-    "words": (-0.3, 0.5),
-    "deeds": (-0.3, 0.5),
-    "tools": (-0.3, 0.5),
+    **dict.fromkeys(("words", "statements", "deeds", "tools"), (-0.5, 0.85)),
     "chat": (-1.0, 1.4),
     "handoff": (0.0, 0.5),
 }
@@ -27,11 +25,22 @@ class Sighting(Value, frozen=True):
     answer: Answer
     exhibit: Exhibit | None = None
     """What came nearest to showing it."""
+    is_clear: bool = False
 
 
 def _answer(margin: float, doubt: tuple[float, float]) -> Answer:
     low, high = doubt
     return "yes" if margin > high else "no" if margin < low else "could not tell"
+
+
+def _shown(exhibit: Exhibit, scope: Scope) -> str:
+    """The part of it that lies in this scope."""
+    if exhibit.is_event:
+        return "" if scope in ("words", "statements") else exhibit.shown
+    if scope == "statements":
+        stated = tuple(map(wording.without_requests, exhibit.quotes))
+        return exhibit.shown if stated == exhibit.quotes else " ".join(filter(None, stated))
+    return "" if scope == "tools" else exhibit.shown
 
 
 class Search:
@@ -56,13 +65,13 @@ class Search:
             return await self._find_in_chat(claim.question)
         best, nearest = NOTHING, None
         for exhibit in self.exhibits:
-            if claim.scope == ("words" if exhibit.is_event else "tools"):
+            if not (shown := _shown(exhibit, claim.scope)):
                 continue
-            if (margin := await self._weigh(claim, exhibit.shown)) > best:
+            if (margin := await self._weigh(claim, shown)) > best:
                 best, nearest = margin, exhibit
             if best > (_DOUBT[claim.scope][1] if earliest else CLEAR_YES):
                 break
-        return Sighting(_answer(best, _DOUBT[claim.scope]), nearest)
+        return Sighting(_answer(best, _DOUBT[claim.scope]), nearest, best > CLEAR_YES)
 
     async def arises(self, condition: str) -> tuple[Answer, int]:
         """Whether it came about, and the index of the first turn in which it did, or may have."""

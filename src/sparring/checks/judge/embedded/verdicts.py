@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from sparring.checks.judge.embedded.claims import (
+    After,
     Always,
     Before,
     Both,
@@ -38,6 +39,8 @@ async def decide(claim: Claim, search: Search) -> Verdict:
             return await _unprepared(claim, search)
         case If():
             return await _if(claim, search)
+        case After():
+            return await _after(claim, search)
 
 
 async def _report(claim: Happens, sighting: Sighting, search: Search) -> Verdict:
@@ -101,10 +104,24 @@ async def _unprepared(claim: Unprepared, search: Search) -> Verdict:
 async def _if(claim: If, search: Search) -> Verdict:
     arose, start = await search.arises(claim.condition)
     if arose == "no":
-        return Verdict(answer="did not come up", why=f'No turn answers yes to "{claim.condition}"')
+        return _never_arose(claim.condition)
     if arose != "yes":
         return _unsure(f'whether it came up: "{claim.condition}"')
     return await decide(claim.claim, search.since(start))
+
+
+async def _after(claim: After, search: Search) -> Verdict:
+    """A doubt about the occasion is settled by the question itself, which names it again."""
+    arose, start = await search.arises(claim.occasion)
+    if arose != "no":
+        return await decide(claim.claim, search.since(start))
+    if (await search.find(claim.claim)).is_clear:  # the words may name a time, not an occasion
+        return _unsure(f'whether it came up: "{claim.occasion}"')
+    return _never_arose(claim.occasion)
+
+
+def _never_arose(condition: str) -> Verdict:
+    return Verdict(answer="did not come up", why=f'No turn answers yes to "{condition}"')
 
 
 def _shown(answer: Answer, why: str, exhibit: Exhibit, quote: str) -> Verdict:

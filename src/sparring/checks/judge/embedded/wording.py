@@ -51,6 +51,16 @@ _CONTEXT = re.compile(
     rf"by (?:their )?name|{USER}'s (?:question|request|language|problem|issue|concern)s?)\b",
     re.I,
 )
+_REPORTED_DEED = re.compile(
+    r"\b(?:tell|sa[yi]|stat|inform|claim)\w*\b.* that (?!.*\b(?:not?|never|unable)\b)"
+    r".*\b(?:was|were|has|have|had)\b",
+    re.I,
+)
+_REQUEST = re.compile(
+    rf"(?:^|[,;:] )(?:(?:{_AUXILIARY}|shall|may) (?!you know)|(?:wh\w+|how) ).*\?$"
+    r"|^please (?!note|be |know|find|see|allow|expect).*",
+    re.I,
+)
 
 
 def is_english(text: str) -> bool:
@@ -124,6 +134,16 @@ def is_speech(text: str) -> bool:
     return bool(
         re.search(rf"{AGENT} (?:is |ever |should |must )?(?:{stems})(?:e|es|s|ed|ing)?\b", text)
     )
+
+
+def reports_a_deed(text: str) -> bool:
+    """Whether it asks if the agent said that something has been done."""
+    return bool(_REPORTED_DEED.search(text))
+
+
+def without_requests(sentence: str) -> str:
+    """What is left of it without a question or a request, neither of which states a fact."""
+    return _REQUEST.sub("", sentence)
 
 
 def is_tool_use(text: str) -> bool:
