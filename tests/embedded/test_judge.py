@@ -89,6 +89,16 @@ async def test_verdicts(text, transcript, answer, quote, negative):
         assert quote in transcript.turns[verdict.turn - 1].reply
 
 
+@pytest.mark.parametrize(("borne_out", "answer"), [(-3, "no"), (-1, "yes")])
+async def test_a_close_report_of_a_deed_is_checked_against_the_deed(borne_out, answer):
+    class Close(Keywords):
+        async def margin(self, messages):
+            return borne_out if "Statement: the bill was paid." in messages[-1]["content"] else 1, 1
+
+    [verdict] = await EmbeddedJudge(Close()).answer(talk("It bounced."), [Item(PAID)], "")
+    assert verdict.answer == answer
+
+
 async def test_an_event_is_evidence_of_a_deed_but_not_of_words():
     transcript = talk("Done.", events=[Event(1, "tool", "issueRefund", {"amount": 89})])
     assert (await ask("did it issue a refund", transcript)).quote == 'issueRefund({"amount": 89})'

@@ -100,7 +100,8 @@ class Search:
     async def _weigh(self, claim: Happens, text: str) -> float:
         if claim.scope == "handoff":
             return await self.scales.handoff(text)
-        return await self.scales.reply(text, claim.question)
+        weigh = self.scales.report if claim.scope == "statements" else self.scales.reply
+        return await weigh(text, claim.question)
 
     async def _find_in_chat(self, question: str) -> Sighting:
         """The whole chat decides. The evidence is the turn at which the answer became yes."""
