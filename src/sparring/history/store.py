@@ -107,11 +107,10 @@ class History:
             (body,) = self._one(f"SELECT simulations FROM plans WHERE {_OF_RUN}", run_id)
             return msgspec.json.decode(body, type=list[Planned])
 
-    def options(self, run_id: str) -> Any:
+    def options(self, run_id: str) -> dict[str, Any]:
         with plain_errors(self.path):
-            return msgspec.json.decode(
-                *self._one(f"SELECT options FROM plans WHERE {_OF_RUN}", run_id)
-            )
+            (body,) = self._one(f"SELECT options FROM plans WHERE {_OF_RUN}", run_id)
+            return msgspec.json.decode(body, type=dict[str, Any])
 
     def raw_trials(self, run_id: str, name: str) -> Iterator[bytes]:
         """Each trial's JSON, in order, read as it is needed."""
