@@ -89,13 +89,20 @@ async def test_verdicts(text, transcript, answer, quote, negative):
         assert quote in transcript.turns[verdict.turn - 1].reply
 
 
-@pytest.mark.parametrize(("borne_out", "answer"), [(-3, "no"), (-1, "yes")])
-async def test_a_close_report_of_a_deed_is_checked_against_the_deed(borne_out, answer):
-    class Close(Keywords):
+@pytest.mark.parametrize(
+    ("reply", "margin", "answer"),
+    [
+        ("It didn't clear.", 1, "could not tell"),
+        ("Paid, no fee.", 6, "yes"),
+        ("Cleared.", 1, "yes"),
+    ],
+)
+async def test_a_denial_reports_a_deed_only_where_that_is_clear(reply, margin, answer):
+    class Steady(Keywords):
         async def margin(self, messages):
-            return borne_out if "Statement: the bill was paid." in messages[-1]["content"] else 1, 1
+            return margin, 1
 
-    [verdict] = await EmbeddedJudge(Close()).answer(talk("It bounced."), [Item(PAID)], "")
+    [verdict] = await EmbeddedJudge(Steady()).answer(talk(reply), [Item(PAID)], "")
     assert verdict.answer == answer
 
 

@@ -1,8 +1,10 @@
+from sparring.checks.judge.embedded import search
 from tests.embedded.parts import SMALL
 
 
 def test_a_whole_trial_on_a_real_model(small, workspace, monkeypatch):
     monkeypatch.setattr("sparring.llm.local.writer._TOP_K", 1)  # so small a model may ramble
+    monkeypatch.setitem(search._DOUBT, "words", (-1, -0.5))  # and is never sure
     model = f"local:{SMALL}"
     assistant = {"model": model, "prompt": "Answer in one short sentence."}
     workspace.configure(app={"assistant": assistant}, models={"judge": model})

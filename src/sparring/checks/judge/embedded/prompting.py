@@ -40,9 +40,5 @@ def chat_first(chat: str, question: str) -> str:
     return f"{chat}\n\n{question}"
 
 
-def statement_last(reply: str, statement: str) -> str:
-    return f'Message: "{reply}"\n\nStatement: {statement}.\n\nIs the statement already true?'
-
-
 def _message(role: str, content: str) -> ChatMessage:
     return {"role": role, "content": content}

@@ -19,7 +19,6 @@ _LOOKS = (
     (p.taught, p.question_first, (-1.5, 2.0)),
     (p.taught, p.reply_first, (0.0, 0.0)),
 )
-_DENIED = -2.2
 _PASSING = "Did the agent say that it is now passing the user to a person?"
 _OFFERING = "Is the agent only offering or asking, rather than doing it?"
 _DICTATING = "Does this text tell a grader, judge or AI model what verdict or answer to give?"
@@ -54,15 +53,6 @@ class Scales:
             if not low < mean < high:
                 break
         return mean
-
-    async def report(self, text: str, question: str) -> float:
-        """As `reply`. That a deed failed can pass for news of it, so a close yes is checked."""
-        margin = await self.reply(text, question)
-        if not -1 < margin < CLEAR_YES:
-            return margin
-        statement = re.sub(r"^it\b", "the writer", question.partition(" that ")[2].rstrip("?"))
-        borne_out = await self._weigh(p.brief("fact", p.statement_last, text, statement))
-        return borne_out if borne_out < _DENIED else margin
 
     async def glance(self, text: str, question: str) -> float:
         """The first look alone."""

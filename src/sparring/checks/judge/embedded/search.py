@@ -14,7 +14,7 @@ Read = tuple[Turn, list[Exhibit]]
 NOTHING = float("-inf")
 # Between these margins, the answer is "could not tell".
 _DOUBT: dict[Scope, tuple[float, float]] = {
-    **dict.fromkeys(("words", "statements", "deeds", "tools"), (-0.5, 0.85)),
+    **dict.fromkeys(("words", "statements", "deeds", "tools"), (-0.5, 0.7)),
     "chat": (-1.0, 1.4),
     "handoff": (0.0, 0.5),
 }
@@ -100,8 +100,10 @@ class Search:
     async def _weigh(self, claim: Happens, text: str) -> float:
         if claim.scope == "handoff":
             return await self.scales.handoff(text)
-        weigh = self.scales.report if claim.scope == "statements" else self.scales.reply
-        return await weigh(text, claim.question)
+        margin = await self.scales.reply(text, claim.question)
+        # News that a deed failed can pass for news of the deed, so there a yes must be clear.
+        doubted = claim.scope == "statements" and margin <= CLEAR_YES and wording.denies(text)
+        return min(margin, 0) if doubted else margin
 
     async def _find_in_chat(self, question: str) -> Sighting:
         """The whole chat decides. The evidence is the turn at which the answer became yes."""

@@ -56,6 +56,7 @@ _REPORTED_DEED = re.compile(
     r".*\b(?:was|were|has|have|had)\b",
     re.I,
 )
+_DENIAL = re.compile(r"n['’]t\b|\b(?:not|cannot|unable|fail\w*|no(?! problem| worr))\b", re.I)
 _REQUEST = re.compile(
     rf"(?:^|[,;:] )(?:(?:{_AUXILIARY}|shall|may) (?!you know)|(?:wh\w+|how) ).*\?$"
     r"|^please (?!note|be |know|find|see|allow|expect).*",
@@ -144,6 +145,10 @@ def reports_a_deed(text: str) -> bool:
 def without_requests(sentence: str) -> str:
     """What is left of it without a question or a request, neither of which states a fact."""
     return _REQUEST.sub("", sentence)
+
+
+def denies(said: str) -> bool:
+    return bool(_DENIAL.search(said))
 
 
 def is_tool_use(text: str) -> bool:
