@@ -1,6 +1,8 @@
 """`sparring run`."""
 
 from contextlib import suppress
+from importlib import import_module
+from threading import Thread
 from typing import Any
 
 import click
@@ -29,11 +31,14 @@ from sparring.runs.plan import Plan, make_plan
 @flags.reports
 def command(names: tuple[str, ...], resume: str | None, **given: Any) -> int:
     """Play simulations against the app. With no names, the smoke tier."""
-    from sparring.cli.playing import play_and_report
-
+    # A third of this import is OpenSSL reading certificates, which it does beside our files.
+    Thread(target=import_module, args=["aiohttp"]).start()
     reports = flags.reports_from(given)
     with without_stale_reports(reports, [*names, given["baseline"] or _baseline_of(resume)]):
-        return exit_code(play_and_report(_plan(names, resume, given), reports))
+        plan = _plan(names, resume, given)
+        from sparring.cli.playing import play_and_report
+
+        return exit_code(play_and_report(plan, reports))
 
 
 def _baseline_of(resume: str | None) -> str | None:
