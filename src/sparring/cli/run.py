@@ -1,7 +1,6 @@
 """`sparring run`."""
 
 from contextlib import suppress
-from importlib import import_module
 from threading import Thread
 from typing import Any
 
@@ -32,7 +31,7 @@ from sparring.runs.plan import Plan, make_plan
 def command(names: tuple[str, ...], resume: str | None, **given: Any) -> int:
     """Play simulations against the app. With no names, the smoke tier."""
     # A third of this import is OpenSSL reading certificates, which it does beside our files.
-    Thread(target=import_module, args=["aiohttp"]).start()
+    Thread(target=__import__, args=["aiohttp"]).start()
     reports = flags.reports_from(given)
     with without_stale_reports(reports, [*names, given["baseline"] or _baseline_of(resume)]):
         plan = _plan(names, resume, given)
