@@ -236,8 +236,7 @@ running totals:
   a calculator:
     calls: [[calculate, {expression: "(152 + 103) * 3"}, {is: {value: 765}}]]
 
-# Fit neither the prompt nor the code to these: they show what carries over to other tools.
-held out:
+mixed:
   one of two appointments:
     world: [Mira sees Dr Holt on 3 March, Owen sees Dr Vance on 5 March]
     calls: [[get_appointment, {patient: Owen}, {has: [Vance], lacks: [Holt]}]]
