@@ -70,10 +70,10 @@ async def arun(*simulations: Target | Iterable[Target], **arguments: Unpack[RunA
         raise SetupError("the list of simulations is empty; name at least one")
     project, saved, options = read_arguments(arguments)
     function = app if callable(app := arguments.get("app")) else None
-    resume = arguments.get("resume") or ""
-    plan = None if resume else make_plan(project, targets, options, function)
+    is_new = arguments.get("resume") is None
+    plan = make_plan(project, targets, options, function) if is_new else None
     with History(project.root if saved else None, create=True) as history:
-        plan = plan or plan_resume(project, history, resume, options, function)
+        plan = plan or plan_resume(project, history, arguments["resume"], options, function)
         return history.with_trials(await Execution(plan, history).play())
 
 

@@ -119,6 +119,8 @@ def test_an_unknown_id_names_the_nearest(workspace):
     run = workspace.run()
     ran = workspace.cli("show", run.id[:-1] + "z")
     assert ran.code == 2 and run.id in ran.err
+    with pytest.raises(SetupError, match="no single run"):
+        workspace.run(resume="")
     assert workspace.json("show", run.id[-6:])["id"] == run.id
 
 

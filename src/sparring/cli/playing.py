@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sparring.domain.results import Run
 from sparring.history.store import History
-from sparring.reports.files import STANDARD_OUTPUT, check_destinations, write_reports
+from sparring.reports.files import STANDARD_OUTPUT, write_reports
 from sparring.reports.terminal import Terminal, terminal_for
 from sparring.runs.engines import Engine
 from sparring.runs.execution import Execution
@@ -24,7 +24,7 @@ def play_and_report(
     terminal: Terminal | None = None,
     engine: Engine | None = None,
 ) -> Run:
-    check_destinations(reports)
+    """The caller has checked where the reports go, with `without_stale_reports`."""
     # A Python app may change the working folder.
     reports = {k: p if p == STANDARD_OUTPUT else p.absolute() for k, p in reports.items() if p}
     terminal = terminal or terminal_for(reports)
